@@ -1,0 +1,172 @@
+package object
+
+import "slices"
+
+// Draft is a tree with additions laid over it. As a Node it shows both, so one
+// rule sees what an earlier one added; the tree itself is never written to.
+type Draft struct {
+	base Node
+	// fresh marks a subtree that the original tree doesn't have.
+	fresh bool
+	// key or index is this draft's place in its parent.
+	key   string
+	index int
+	// opened holds the children that were added or lead to an addition.
+	opened   []*Draft
+	appended int
+}
+
+var (
+	emptyMap  = NewMap()
+	emptyList = NewList()
+)
+
+// NewDraft starts a draft with no additions.
+func NewDraft(root Node) *Draft {
+	return &Draft{base: root}
+}
+
+// Add puts value at path, creating the maps, lists and matched entries on the
+// way. It reports false, having changed nothing, if there is a value there
+// already or something of another type is in the way.
+func (d *Draft) Add(path Path, value Node) bool {
+	if !d.vacant(path) {
+		return false
+	}
+	for i, step := range path[:len(path)-1] {
+		child := d.open(step)
+		if child == nil {
+			child = d.graft(step.Key, scaffold(step, path[i+1]))
+		}
+		d = child
+	}
+	// A matched entry's scaffold may already hold the last key.
+	if last := path[len(path)-1]; d.open(last) == nil {
+		d.graft(last.Key, value)
+	}
+	return true
+}
+
+func (d *Draft) vacant(path Path) bool {
+	var n Node = d
+	for i, step := range path {
+		if step.InList && n.Kind() != List || !step.InList && n.Kind() != Map {
+			return false
+		}
+		if n = path[i : i+1].Find(n); Absent(n) {
+			return true
+		}
+	}
+	return false
+}
+
+// scaffold returns the empty container that step leads to and next enters.
+func scaffold(step, next Step) Node {
+	if next.InList {
+		return emptyList
+	}
+	if len(step.Match) == 0 {
+		return emptyMap
+	}
+	fields := make([]Field, 0, len(step.Match))
+	for _, pair := range step.Match {
+		if pair.Value != "" {
+			fields = append(fields, Field{pair.Key, NewString(pair.Value)})
+		}
+	}
+	return NewMap(fields...)
+}
+
+// open returns the draft of an existing child, or nil if it is absent.
+func (d *Draft) open(step Step) *Draft {
+	var child Node
+	index := -1
+	if !step.InList {
+		child = d.Get(step.Key)
+	} else if index = step.indexIn(d); index >= 0 {
+		child = d.Index(index)
+	}
+	if Absent(child) {
+		return nil
+	}
+	if opened := d.child(step.Key, index); opened != nil {
+		return opened
+	}
+	opened := &Draft{base: child, key: step.Key, index: index}
+	d.opened = append(d.opened, opened)
+	return opened
+}
+
+func (d *Draft) graft(key string, value Node) *Draft {
+	child := &Draft{base: value, fresh: true, key: key, index: -1}
+	if d.Kind() == List {
+		child.key, child.index = "", d.Len()
+		d.appended++
+	}
+	d.opened = append(d.opened, child)
+	return child
+}
+
+func (d *Draft) child(key string, index int) *Draft {
+	for _, child := range d.opened {
+		if child.index == index && child.key == key {
+			return child
+		}
+	}
+	return nil
+}
+
+// Edits returns the additions as grafts onto the original tree.
+func (d *Draft) Edits() []Edit {
+	return d.appendEdits(nil, nil)
+}
+
+func (d *Draft) appendEdits(edits []Edit, here Path) []Edit {
+	for _, child := range d.opened {
+		switch {
+		case child.fresh:
+			edits = append(edits, Edit{Parent: here, Key: child.key, Value: child})
+		case child.index >= 0:
+			edits = child.appendEdits(edits, here.At(child.index))
+		default:
+			edits = child.appendEdits(edits, here.Key(child.key))
+		}
+	}
+	return edits
+}
+
+// Kind implements Node.
+func (d *Draft) Kind() Kind { return d.base.Kind() }
+
+// Text implements Node.
+func (d *Draft) Text() string { return d.base.Text() }
+
+// Len implements Node.
+func (d *Draft) Len() int { return d.base.Len() + d.appended }
+
+// Get implements Node.
+func (d *Draft) Get(key string) Node {
+	if child := d.child(key, -1); child != nil {
+		return child
+	}
+	return d.base.Get(key)
+}
+
+// Index implements Node.
+func (d *Draft) Index(i int) Node {
+	if child := d.child("", i); child != nil {
+		return child
+	}
+	return d.base.Index(i)
+}
+
+// Keys implements Node. Added keys come last, in the order added.
+func (d *Draft) Keys() []string {
+	keys := slices.Clip(d.base.Keys())
+	for _, child := range d.opened {
+		if child.fresh && child.index < 0 && d.base.Get(child.key) == nil {
+			keys = append(keys, child.key)
+		}
+	}
+	return keys
+}

@@ -1,0 +1,128 @@
+package object
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Step is one move down a tree: to a map's Key, or to a list's entry, chosen
+// by Match if it has one and else by Index.
+type Step struct {
+	Key    string
+	InList bool
+	Index  int
+	Match  []Pair
+}
+
+// Pair is a scalar field that identifies a list entry. An empty Value matches
+// an entry without the field.
+type Pair struct {
+	Key   string
+	Value string
+}
+
+// Path leads from the root of a tree to one place in it. Its methods never
+// change the receiver.
+type Path []Step
+
+// NewPath returns the path that follows map keys from the root.
+func NewPath(keys ...string) Path {
+	return Path(nil).Key(keys...)
+}
+
+// Key extends the path by map keys.
+func (p Path) Key(keys ...string) Path {
+	out := append(make(Path, 0, len(p)+len(keys)), p...)
+	for _, key := range keys {
+		out = append(out, Step{Key: key})
+	}
+	return out
+}
+
+// At extends the path to a list's i-th entry.
+func (p Path) At(i int) Path {
+	return slices.Concat(p, Path{{InList: true, Index: i}})
+}
+
+// Where extends the path to the first list entry that has all the fields.
+func (p Path) Where(match ...Pair) Path {
+	return slices.Concat(p, Path{{InList: true, Match: match}})
+}
+
+// Named extends the path to the list entry with that name.
+func (p Path) Named(name string) Path {
+	return p.Where(Pair{Key: "name", Value: name})
+}
+
+// Find returns the node that the path leads to, or nil.
+func (p Path) Find(n Node) Node {
+	for _, step := range p {
+		if n == nil {
+			return nil
+		}
+		if !step.InList {
+			n = n.Get(step.Key)
+		} else if i := step.indexIn(n); i >= 0 {
+			n = n.Index(i)
+		} else {
+			return nil
+		}
+	}
+	return n
+}
+
+// indexIn returns the index of the entry that the step chooses, or -1.
+func (s Step) indexIn(list Node) int {
+	if len(s.Match) == 0 {
+		if s.Index < 0 || s.Index >= list.Len() {
+			return -1
+		}
+		return s.Index
+	}
+	for i := range list.Len() {
+		if s.matches(list.Index(i)) {
+			return i
+		}
+	}
+	return -1
+}
+
+func (s Step) matches(entry Node) bool {
+	for _, pair := range s.Match {
+		text := ""
+		if field := entry.Get(pair.Key); field != nil {
+			text = field.Text()
+		}
+		if text != pair.Value {
+			return false
+		}
+	}
+	return entry.Kind() == Map
+}
+
+// String spells the path for people: spec.volumes[name=share].emptyDir.
+func (p Path) String() string {
+	var b strings.Builder
+	for i, step := range p {
+		switch {
+		case len(step.Match) > 0:
+			separator := "["
+			for _, pair := range step.Match {
+				b.WriteString(separator + pair.Key + "=" + pair.Value)
+				separator = ","
+			}
+			b.WriteString("]")
+		case step.InList:
+			b.WriteString("[" + strconv.Itoa(step.Index) + "]")
+		case strings.ContainsAny(step.Key, ".[]"):
+			b.WriteString("[" + step.Key + "]")
+		default:
+			if i > 0 {
+				b.WriteByte('.')
+			}
+			b.WriteString(step.Key)
+		}
+	}
+	return b.String()
+}
