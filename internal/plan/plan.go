@@ -1,0 +1,140 @@
+// Package plan is what a planner decides about one object, as a value that
+// hosts apply and report.
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
+)
+
+// Outcome is what became of one value that the policy offers.
+type Outcome string
+
+// The outcomes. They appear in explain's JSON.
+const (
+	Added   Outcome = "added"
+	Kept    Outcome = "kept"
+	Skipped Outcome = "skipped"
+)
+
+// Layer is where a value comes from.
+type Layer string
+
+// The layers other than profiles.
+const (
+	Own      Layer = "object"
+	Defaults Layer = "defaults"
+	BuiltIn  Layer = "built-in"
+	// Live marks a value that a hold carries over from the cluster.
+	Live Layer = "live"
+)
+
+// ProfileLayer returns the layer of the named profile.
+func ProfileLayer(name string) Layer {
+	return Layer("profile " + name)
+}
+
+// Decision is the fate of one value.
+type Decision struct {
+	Outcome Outcome
+	Path    object.Path
+	// Value is what was added. Of an object's own values it only ever holds
+	// sizes, as the rest may be secret.
+	Value  object.Node
+	Layer  Layer
+	Reason string
+}
+
+// Backing is where a DevWorkspace volume's data lives.
+type Backing string
+
+// The backings. They appear in explain's JSON.
+const (
+	EmptyDir    Backing = "emptyDir"
+	SharedClaim Backing = "shared claim"
+	OwnClaim    Backing = "own claim"
+)
+
+// Volume describes one volume of a decorated DevWorkspace.
+type Volume struct {
+	Name    string
+	Backing Backing
+	// Size is empty if the volume has none, or its backing ignores it.
+	Size string
+}
+
+// Plan collects the decisions about one object.
+type Plan struct {
+	Decisions []Decision
+	// Warnings are faults that someone should mend.
+	Warnings []string
+	// Notes say why values were withheld from an object that is not at fault.
+	Notes []string
+	// Unrunnable says that the operator cannot start the object's pod.
+	Unrunnable bool
+	// DiskRequest is the decorated pod's total ephemeral-storage request, in bytes.
+	DiskRequest int64
+	// Volumes and NeedsClaim are set for kinds that choose between emptyDirs and claims.
+	Volumes    []Volume
+	NeedsClaim *bool
+
+	original object.Node
+	draft    *object.Draft
+}
+
+// New starts a plan that adds nothing to obj.
+func New(obj object.Node) *Plan {
+	return &Plan{original: obj, draft: object.NewDraft(obj)}
+}
+
+// Original returns the object as it came.
+func (p *Plan) Original() object.Node { return p.original }
+
+// Decorated returns a view of the object with the additions so far.
+func (p *Plan) Decorated() object.Node { return p.draft }
+
+// Edits returns the additions in the form that hosts apply.
+func (p *Plan) Edits() []object.Edit { return p.draft.Edits() }
+
+// Changes reports whether the plan adds anything.
+func (p *Plan) Changes() bool {
+	return slices.ContainsFunc(p.Decisions, func(d Decision) bool { return d.Outcome == Added })
+}
+
+// Add adds a value, unless the place is taken: no planner can overwrite.
+func (p *Plan) Add(path object.Path, value object.Node, layer Layer, reason string) {
+	if !p.draft.Add(path, value) {
+		p.Keep(path, nil, "the object sets it")
+		return
+	}
+	p.Decisions = append(p.Decisions, Decision{Outcome: Added, Path: path, Value: value, Layer: layer, Reason: reason})
+}
+
+// Keep records that the object's own value stands. Pass a nil value unless it is a size.
+func (p *Plan) Keep(path object.Path, value object.Node, reason string) {
+	p.Decisions = append(p.Decisions, Decision{Outcome: Kept, Path: path, Value: value, Layer: Own, Reason: reason})
+}
+
+// Skip records that a place stays empty.
+func (p *Plan) Skip(path object.Path, layer Layer, reason string) {
+	p.Decisions = append(p.Decisions, Decision{Outcome: Skipped, Path: path, Layer: layer, Reason: reason})
+}
+
+// Warn adds a warning, once.
+func (p *Plan) Warn(format string, args ...any) {
+	p.Warnings = appendOnce(p.Warnings, fmt.Sprintf(format, args...))
+}
+
+// Note adds a note, once.
+func (p *Plan) Note(format string, args ...any) {
+	p.Notes = appendOnce(p.Notes, fmt.Sprintf(format, args...))
+}
+
+func appendOnce(messages []string, message string) []string {
+	if slices.Contains(messages, message) {
+		return messages
+	}
+	return append(messages, message)
+}

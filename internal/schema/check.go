@@ -1,0 +1,114 @@
+package schema
+
+import (
+	"reflect"
+	"slices"
+	"strconv"
+
+	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
+)
+
+// Leaf checks a value whose Go type doesn't show its JSON shape. It returns the
+// value to use, or nil if there is none.
+type Leaf func(n object.Node, path object.Path, problems *Problems) object.Node
+
+// Checker checks trees against Go types.
+type Checker struct {
+	Problems *Problems
+	Leaves   map[reflect.Type]Leaf
+	// Refused holds, by struct and field name, the reason to give for a field
+	// that people may expect but that is not offered.
+	Refused map[reflect.Type]map[string]string
+}
+
+// Check returns what is sound of n: without nulls and faulty fields, and with
+// keys in the type's order, so that no host's map order shows. A faulty list
+// entry becomes null, which keeps the indexes of the others.
+func (c Checker) Check(n object.Node, t reflect.Type, path object.Path) object.Node {
+	if object.Absent(n) {
+		return nil
+	}
+	if leaf, ok := c.Leaves[t]; ok {
+		return leaf(n, path, c.Problems)
+	}
+	want := kindOf(t)
+	if n.Kind() != want {
+		hint := ""
+		if want == object.String && (n.Kind() == object.Bool || n.Kind() == object.Number) {
+			hint = "; put it in quotes"
+		}
+		c.Problems.Add(path, "is %s, but must be %s%s", n.Kind(), want, hint)
+		return nil
+	}
+	switch {
+	case t.Kind() == reflect.Struct:
+		return c.checkStruct(n, t, path)
+	case want == object.Map:
+		return c.checkMap(n, t.Elem(), path)
+	case want == object.List:
+		return c.checkList(n, t.Elem(), path)
+	case want == object.Number:
+		if _, err := strconv.ParseInt(n.Text(), 10, t.Bits()); err != nil {
+			c.Problems.Add(path, "must be a whole number that fits in %d bits", t.Bits())
+			return nil
+		}
+	}
+	return object.NewScalar(want, n.Text())
+}
+
+func kindOf(t reflect.Type) object.Kind {
+	switch t.Kind() {
+	case reflect.Struct, reflect.Map:
+		return object.Map
+	case reflect.Slice:
+		return object.List
+	case reflect.String:
+		return object.String
+	case reflect.Bool:
+		return object.Bool
+	default:
+		return object.Number
+	}
+}
+
+func (c Checker) checkStruct(n object.Node, t reflect.Type, path object.Path) object.Node {
+	var sound []object.Field
+	var names []string
+	for _, f := range Fields(t) {
+		names = append(names, f.Name)
+		if value := c.Check(n.Get(f.Name), f.Type, path.Key(f.Name)); value != nil {
+			sound = append(sound, object.Field{Key: f.Name, Value: value})
+		} else if f.Required {
+			c.Problems.Add(path.Key(f.Name), "is required")
+		}
+	}
+	for _, key := range n.Keys() {
+		if reason, refused := c.Refused[t][key]; refused {
+			c.Problems.Add(path.Key(key), "%s", reason)
+		} else if !slices.Contains(names, key) {
+			c.Problems.Add(path.Key(key), "unknown field; did you mean %q?", nearest(key, names))
+		}
+	}
+	return object.NewMap(sound...)
+}
+
+func (c Checker) checkMap(n object.Node, element reflect.Type, path object.Path) object.Node {
+	var sound []object.Field
+	for _, key := range slices.Sorted(slices.Values(n.Keys())) {
+		if value := c.Check(n.Get(key), element, path.Key(key)); value != nil {
+			sound = append(sound, object.Field{Key: key, Value: value})
+		}
+	}
+	return object.NewMap(sound...)
+}
+
+func (c Checker) checkList(n object.Node, element reflect.Type, path object.Path) object.Node {
+	items := make([]object.Node, n.Len())
+	for i := range items {
+		if items[i] = c.Check(n.Index(i), element, path.At(i)); items[i] == nil {
+			c.Problems.Add(path.At(i), "is empty; remove it")
+			items[i] = object.NewScalar(object.Null, "")
+		}
+	}
+	return object.NewList(items...)
+}

@@ -1,0 +1,39 @@
+package schema
+
+import (
+	"reflect"
+	"strings"
+)
+
+// Field is one JSON field of a struct.
+type Field struct {
+	Name string
+	Type reflect.Type
+	// MergeKey identifies the entries of a list that Kubernetes merges.
+	MergeKey string
+	// Required says that the Kubernetes type has no way to leave the field out.
+	Required bool
+}
+
+// Fields returns a struct's JSON fields in their order, inline ones included.
+func Fields(t reflect.Type) []Field {
+	var fields []Field
+	for f := range t.Fields() {
+		name, options, _ := strings.Cut(f.Tag.Get("json"), ",")
+		if name == "" {
+			fields = append(fields, Fields(f.Type)...)
+			continue
+		}
+		fieldType := f.Type
+		if fieldType.Kind() == reflect.Pointer {
+			fieldType = fieldType.Elem()
+		}
+		fields = append(fields, Field{
+			Name:     name,
+			Type:     fieldType,
+			MergeKey: f.Tag.Get("patchMergeKey"),
+			Required: options == "" && f.Type.Kind() != reflect.Pointer && f.Type.Kind() != reflect.Slice,
+		})
+	}
+	return fields
+}

@@ -1,0 +1,173 @@
+package storage
+
+import (
+	"fmt"
+
+	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
+)
+
+// Default is one size from a policy. An unset size is none.
+type Default struct {
+	Size
+	Layer plan.Layer
+	// Withheld, if set, says why the size is none although no layer says so.
+	Withheld string
+}
+
+// Defaults are a policy's sizes, once layered.
+type Defaults struct {
+	Request           Default
+	Limit             Default
+	EmptyDirSizeLimit Default
+	ProjectsSize      Default
+}
+
+// Choice is what the rules decide for one place.
+type Choice struct {
+	Outcome plan.Outcome
+	Size    Size
+	Layer   plan.Layer
+	Reason  string
+}
+
+// Record puts the choice into a plan, at path.
+func (c Choice) Record(p *plan.Plan, path object.Path) {
+	switch c.Outcome {
+	case plan.Added:
+		p.Add(path, c.Size.Node(), c.Layer, c.Reason)
+	case plan.Kept:
+		p.Keep(path, c.Size.Node(), c.Reason)
+	case plan.Skipped:
+		p.Skip(path, c.Layer, c.Reason)
+	}
+}
+
+// Keep is the choice for a place that has a size of its own.
+func Keep(own Size) Choice {
+	return Choice{Outcome: plan.Kept, Size: own, Layer: plan.Own, Reason: "the object sets it"}
+}
+
+func (d Default) add(bytes int64, reason string) Choice {
+	return Choice{Outcome: plan.Added, Size: Bytes(bytes), Layer: d.Layer, Reason: reason}
+}
+
+func (d Default) skip(reason string) Choice {
+	return Choice{Outcome: plan.Skipped, Layer: d.Layer, Reason: reason}
+}
+
+func (d Default) none() Choice {
+	if d.Withheld != "" {
+		return d.skip(d.Withheld)
+	}
+	return d.skip("the policy says none")
+}
+
+// Sizing is what the rules decide for a pod.
+type Sizing struct {
+	Request Choice
+	Limit   Choice
+	// SizeLimit is for each disk-backed emptyDir that has none.
+	SizeLimit Choice
+}
+
+// Decide applies the storage rules. It notes the pod's faults and total in p,
+// and leaves recording the choices to the caller, who knows their places.
+func Decide(p *plan.Plan, pod Pod, d Defaults) Sizing {
+	warnOfOwnValues(p, pod.Workspace)
+
+	request := decideRequest(pod.Workspace, d.Request)
+	decorated := pod
+	decorated.Workspace.Request = request.Size
+	p.DiskRequest = decorated.TotalRequest()
+
+	excess := max(0, p.DiskRequest-d.Request.Or(d.EmptyDirSizeLimit.Size).Bytes)
+	return Sizing{
+		Request:   request,
+		Limit:     decideLimit(pod, d, excess),
+		SizeLimit: decideSizeLimit(pod, d.EmptyDirSizeLimit, excess),
+	}
+}
+
+func warnOfOwnValues(p *plan.Plan, own Container) {
+	switch {
+	case own.Request.Set && own.Limit.Set && own.Request.Bytes > own.Limit.Bytes:
+		p.Unrunnable = true
+		p.Warn("its %s request (%s) is above its limit (%s), so its pod cannot be created; lower the request or raise the limit",
+			Resource, own.Request, own.Limit)
+	case own.Limit.Set && own.Limit.Bytes < MinSize:
+		p.Warn("its %s limit is under 1Mi, so its pod will be evicted; give it a unit such as Gi, or remove it", Resource)
+	case own.Request.Set && own.Request.Bytes == 0:
+		p.Warn("its %s request is 0, so the scheduler reserves no disk for it; raise the request or remove it", Resource)
+	}
+}
+
+func decideRequest(own Container, d Default) Choice {
+	switch {
+	case own.Request.Set:
+		return Keep(own.Request)
+	case own.Limit.Set:
+		return d.skip("Kubernetes takes the object's own limit as its request")
+	case !d.Set:
+		return d.none()
+	}
+	return d.add(d.Bytes, "the object requests no disk")
+}
+
+func decideLimit(pod Pod, d Defaults, requestExcess int64) Choice {
+	switch {
+	case pod.Workspace.Limit.Set:
+		return Keep(pod.Workspace.Limit)
+	case !d.Limit.Set:
+		return d.Limit.none()
+	}
+	excess, cause := requestExcess, "its pod requests"
+	if volumes := volumeExcess(pod.EmptyDirs, d.EmptyDirSizeLimit.Or(d.Limit.Size).Bytes); volumes > excess {
+		excess, cause = volumes, "its emptyDirs may hold"
+	}
+	if excess == 0 {
+		return d.Limit.add(d.Limit.Bytes, "the object has no disk limit")
+	}
+	return d.Limit.add(Sum(d.Limit.Bytes, excess), raised(d.Limit.Size, excess, cause))
+}
+
+// volumeExcess counts the emptyDirs without a size limit as one: they share
+// the room that the default leaves.
+func volumeExcess(emptyDirs []Size, defaultSize int64) int64 {
+	var total, unsized int64
+	for _, size := range emptyDirs {
+		total = Sum(total, size.Bytes)
+		// The kubelet reads a size limit of 0 as none.
+		if size.Bytes == 0 {
+			unsized = defaultSize
+		}
+	}
+	return max(0, Sum(total, unsized)-defaultSize)
+}
+
+func decideSizeLimit(pod Pod, d Default, requestExcess int64) Choice {
+	switch {
+	case !d.Set:
+		return d.none()
+	case pod.Workspace.Limit.Set && pod.totalLimit() == 0:
+		return d.skip("the pod's own limit is 0")
+	case pod.Workspace.Limit.Set:
+		return d.add(pod.totalLimit(), "the pod's own total limit")
+	}
+	size := Sum(d.Bytes, requestExcess)
+	floor := pod.TotalRequest()
+	for _, other := range pod.Others {
+		floor = max(floor, other.Limit.Bytes)
+	}
+	switch {
+	case floor > size:
+		return d.add(floor, "no less than the object's own requests, or another container's limit")
+	case requestExcess > 0:
+		return d.add(size, raised(d.Size, requestExcess, "its pod requests"))
+	}
+	return d.add(size, "the emptyDir has no size limit")
+}
+
+func raised(base Size, excess int64, cause string) string {
+	return fmt.Sprintf("%s, raised because %s %s more than the default", base, cause, Bytes(excess))
+}
