@@ -1,0 +1,90 @@
+// Package tools gives tests the real programs that they run: those pinned in
+// the directories beside this file, and the product itself.
+package tools
+
+import (
+	"bytes"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+)
+
+var root = sync.OnceValues(func() (string, error) {
+	out, err := output(exec.Command("go", "list", "-m", "-f", "{{.Dir}}"))
+	return strings.TrimSpace(string(out)), err
+})
+
+var product = sync.OnceValues(func() (string, error) {
+	dir, err := root()
+	if err != nil {
+		return "", err
+	}
+	// A fixed path lets go build skip the link when nothing has changed.
+	path := filepath.Join(dir, "_output", "test", "function-workspace-defaults")
+	_, err = output(exec.Command("go", "build", "-C", dir, "-o", path, "."))
+	return path, err
+})
+
+// InCheckout returns the absolute form of a path relative to the checkout.
+func InCheckout(tb testing.TB, elem ...string) string {
+	tb.Helper()
+	dir, err := root()
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return filepath.Join(dir, filepath.Join(elem...))
+}
+
+// Product returns the path of the product's binary, built from the checkout.
+func Product(tb testing.TB) string {
+	tb.Helper()
+	path, err := product()
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return path
+}
+
+// Path returns the path of a pinned tool, building or installing it if need
+// be. The script named get, beside this file, lists the names.
+func Path(tb testing.TB, name string) string {
+	tb.Helper()
+	path, err := get(name)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return path
+}
+
+// Output runs a command to its end and returns its stdout. If the command
+// fails, so does the test, with the command's stderr.
+func Output(tb testing.TB, cmd *exec.Cmd) []byte {
+	tb.Helper()
+	out, err := output(cmd)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return out
+}
+
+func get(names ...string) (string, error) {
+	dir, err := root()
+	if err != nil {
+		return "", err
+	}
+	out, err := output(exec.Command(filepath.Join(dir, "test", "tools", "get"), names...))
+	return strings.TrimSpace(string(out)), err
+}
+
+func output(cmd *exec.Cmd) ([]byte, error) {
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		return nil, fmt.Errorf("cannot run %s: %w\n%s", cmd, err, &stderr)
+	}
+	return out, nil
+}
