@@ -1,0 +1,93 @@
+NAME     := function-workspace-defaults
+VERSION  ?= $(shell git describe --tags --dirty --match 'v*' 2>/dev/null || echo v0.0.0-dev)
+ARCHES   ?= amd64 arm64
+FUZZTIME ?= 1m
+OUT      := _output
+
+SHELL       := bash
+.SHELLFLAGS := -euo pipefail -c
+
+# The race detector needs a C compiler. CI must have one; a laptop need not.
+RACE ?= $(if $(or $(filter true,$(CI)),$(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v $$(go env CC))),-race)
+
+# The Dockerfile builds with the same flags.
+BUILD := CGO_ENABLED=0 go build -trimpath -ldflags='-s -w -X main.version=$(VERSION)'
+TAGS  := bench,e2e,render
+
+# $(call tool,NAME) runs a pinned tool, and gets it first if need be.
+GET  := $(CURDIR)/test/tools/get
+tool  = tool=$$($(GET) $1); "$$tool"
+
+input_crd = $(call tool,controller-gen) crd paths=./internal/policy/v1beta1 output:crd:dir=$1
+
+.PHONY: help build test lint fmt generate verify render render-update xpkg push e2e bench fuzz clean
+
+help: ## List the targets
+	@awk -F':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+build: ## Build a static binary in _output/bin
+	$(BUILD) -o $(OUT)/bin/$(NAME) .
+
+test: ## Run the tests that need only Go
+	$(if $(RACE),CGO_ENABLED=1) go test $(RACE) -timeout 30m ./...
+
+lint: ## Run the linters, and check that go.mod and generated files are current
+	go vet -tags $(TAGS) ./...
+	$(call tool,golangci-lint) run ./...
+	go vet -C test/tools/image ./...
+	cd test/tools/image; $(call tool,golangci-lint) run ./...
+	$(call tool,shellcheck) .ci/run test/tools/get $$(find example -name '*.sh')
+	$(call tool,actionlint) .github/workflows/*.yaml
+	go mod tidy -diff
+	go mod tidy -C test/tools/image -diff
+	rm -rf $(OUT)/input
+	$(call input_crd,$(OUT)/input)
+	diff -ru package/input $(OUT)/input || { echo 'package/input is out of date: run make generate' >&2; exit 1; }
+
+fmt: ## Format the Go code
+	$(call tool,golangci-lint) fmt ./...
+
+generate: ## Generate the input CRD from the policy's Go types
+	$(call input_crd,package/input)
+
+verify: lint test render xpkg e2e ## Run everything that CI runs
+
+render: ## Run the examples through Crossplane, kustomize and Helm, and compare with expected.yaml
+	@$(GET) crossplane crossplane-core function-go-templating kustomize helm helm3 yq >/dev/null
+	go test -tags render -count=1 -timeout 15m ./test/render $(ARGS)
+
+render-update: ## Rewrite each example's expected.yaml
+	$(MAKE) render ARGS=-update
+
+xpkg: $(ARCHES:%=xpkg-%) ## Build a Crossplane package for each of ARCHES in _output/xpkg, without Docker
+
+xpkg-%:
+	GOOS=linux GOARCH=$* $(BUILD) -o $(OUT)/linux_$*/$(NAME) .
+	go run -C test/tools/image . -arch $* -binary $(CURDIR)/$(OUT)/linux_$*/$(NAME) -version $(VERSION) -o $(CURDIR)/$(OUT)/linux_$*/image.tar
+	mkdir -p $(OUT)/xpkg
+	$(call tool,crossplane) xpkg build --package-root package --embed-runtime-image-tarball $(OUT)/linux_$*/image.tar --package-file $(OUT)/xpkg/$(NAME)-$*.xpkg
+
+push: xpkg ## Push the packages as one multi-arch image, REPOSITORY:VERSION
+	$(call tool,crossplane) xpkg push $(ARCHES:%=--package-files $(OUT)/xpkg/$(NAME)-%.xpkg) $(REPOSITORY):$(VERSION)
+
+ifneq ($(filter push,$(MAKECMDGOALS)),)
+ifeq ($(REPOSITORY),)
+$(error say where to push, as in: make push REPOSITORY=registry.example.com/platform/$(NAME))
+endif
+endif
+
+e2e: ## Test against a real control plane, Karpenter and a registry, all on loopback
+	@$(GET) etcd crane crossplane karpenter >/dev/null
+	go test -tags e2e -count=1 -p 1 -timeout 45m ./test/cluster ./test/e2e/... $(ARGS)
+
+bench: ## Measure against a do-nothing function, function-go-templating and yq, and print ratios
+	@$(GET) function-go-templating yq >/dev/null
+	go test -C test/bench -tags bench -run '^$$' -bench . -benchtime 1x -timeout 60m $(ARGS)
+
+fuzz: ## Run each fuzz test for FUZZTIME
+	@grep -rEo --include='*_test.go' '^func Fuzz[A-Za-z0-9_]*' . | while IFS=: read -r file match; do \
+		go test -run '^$$' -fuzz "^$${match#func }\$$" -fuzztime $(FUZZTIME) "$$(dirname "$$file")"; \
+	done
+
+clean: ## Remove _output
+	rm -rf $(OUT)
