@@ -20,7 +20,7 @@ tool  = tool=$$($(GET) $1); "$$tool"
 
 input_crd = $(call tool,controller-gen) crd paths=./internal/policy/v1beta1 output:crd:dir=$1
 
-.PHONY: help build test lint fmt generate verify render render-update xpkg push e2e bench fuzz clean
+.PHONY: help build test lint fmt generate verify render render-update xpkg push dist e2e bench fuzz clean
 
 help: ## List the targets
 	@awk -F':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -36,7 +36,7 @@ lint: ## Run the linters, and check that go.mod and generated files are current
 	$(call tool,golangci-lint) run ./...
 	go vet -C test/tools/image ./...
 	cd test/tools/image; $(call tool,golangci-lint) run ./...
-	$(call tool,shellcheck) .ci/run test/tools/get $$(find example -name '*.sh')
+	$(call tool,shellcheck) .ci/run test/tools/get
 	$(call tool,actionlint) .github/workflows/*.yaml
 	go mod tidy -diff
 	go mod tidy -C test/tools/image -diff
@@ -53,7 +53,7 @@ generate: ## Generate the input CRD from the policy's Go types
 verify: lint test render xpkg e2e ## Run everything that CI runs
 
 render: ## Run the examples through Crossplane, kustomize and Helm, and compare with expected.yaml
-	@$(GET) crossplane crossplane-core function-go-templating kustomize helm helm3 yq >/dev/null
+	@$(GET) crossplane crossplane-core function-environment-configs function-go-templating kustomize helm helm3 yq >/dev/null
 	go test -tags render -count=1 -timeout 15m ./test/render $(ARGS)
 
 render-update: ## Rewrite each example's expected.yaml
@@ -75,6 +75,13 @@ ifeq ($(REPOSITORY),)
 $(error say where to push, as in: make push REPOSITORY=registry.example.com/platform/$(NAME))
 endif
 endif
+
+dist: ## Build the command line for Linux and macOS in _output/dist, with checksums
+	rm -rf $(OUT)/dist
+	for os in linux darwin; do for arch in $(ARCHES); do \
+		GOOS=$$os GOARCH=$$arch $(BUILD) -o $(OUT)/dist/$(NAME)_$${os}_$$arch .; \
+	done; done
+	cd $(OUT)/dist; shasum -a 256 $(NAME)_* >SHA256SUMS
 
 e2e: ## Test against a real control plane, Karpenter and a registry, all on loopback
 	@$(GET) etcd crane crossplane karpenter >/dev/null

@@ -23,7 +23,7 @@ var product = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	// A fixed path lets go build skip the link when nothing has changed.
-	path := filepath.Join(dir, "_output", "test", "function-workspace-defaults")
+	path := filepath.Join(dir, "_output", "test", ProductName)
 	_, err = output(exec.Command("go", "build", "-C", dir, "-o", path, "."))
 	return path, err
 })

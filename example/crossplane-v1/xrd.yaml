@@ -1,0 +1,25 @@
+apiVersion: apiextensions.crossplane.io/v1
+kind: CompositeResourceDefinition
+metadata:
+  name: xinfrastructures.platform.example.org
+spec:
+  group: platform.example.org
+  names:
+    kind: XInfrastructure
+    plural: xinfrastructures
+  versions:
+    - name: v1alpha1
+      served: true
+      referenceable: true
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            spec:
+              type: object
+              required: [namespace, repository, directory, branch]
+              properties:
+                namespace: {type: string}
+                repository: {type: string}
+                directory: {type: string}
+                branch: {type: string}

@@ -1,0 +1,18 @@
+# A Stack as a generator writes it: its workspace pod asks for no disk.
+apiVersion: pulumi.com/v1
+kind: Stack
+metadata:
+  name: website
+  namespace: team-a
+spec:
+  stack: website-dev
+  projectRepo: https://github.com/pulumi/examples
+  repoDir: random-yaml
+  branch: master
+  serviceAccountName: pulumi
+  envRefs:
+    PULUMI_ACCESS_TOKEN:
+      type: Secret
+      secret:
+        name: pulumi
+        key: accessToken
