@@ -1,0 +1,95 @@
+// Package files finds, reads and replaces manifest files. It plans every file
+// before it writes anything.
+package files
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest"
+)
+
+// Print writes the decorated inputs to out, or nothing if any input fails. No
+// path, or "-", means stdin. One input keeps its encoding; several make one
+// stream in UTF-8.
+func Print(paths []string, stdin io.Reader, out io.Writer, p manifest.Planner) error {
+	found, err := find(paths)
+	if err != nil {
+		return err
+	}
+	decorated := make([]*manifest.File, len(found.inputs))
+	for i, in := range found.inputs {
+		if decorated[i], err = in.decorate(stdin, p); err != nil {
+			return err
+		}
+	}
+	if len(decorated) == 1 {
+		err = decorated[0].Write(out)
+	} else {
+		err = manifest.Join(out, decorated)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write the output: %w", err)
+	}
+	return nil
+}
+
+// Visit reads, plans and checks the inputs as Print does, and writes nothing.
+func Visit(paths []string, stdin io.Reader, p manifest.Planner) error {
+	found, err := find(paths)
+	if err != nil {
+		return err
+	}
+	for _, in := range found.inputs {
+		if _, err := in.decorate(stdin, p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Rewrite decorates files in place, and returns those that it changed. It
+// replaces the first only when the new content of all is safely on disk.
+func Rewrite(paths []string, p manifest.Planner) (changed []string, err error) {
+	found, err := find(paths)
+	if err != nil {
+		return nil, err
+	}
+	var replacements []*replacement
+	var targets []string
+	for _, in := range found.inputs {
+		r, err := in.plan(p, found)
+		if err != nil {
+			return nil, err
+		}
+		if r != nil {
+			replacements = append(replacements, r)
+		}
+		if in.named {
+			targets = append(targets, in.real)
+		}
+	}
+	if err := removeAll(append(found.leftovers, leftoversOf(targets...)...)); err != nil {
+		return nil, err
+	}
+	return replaceAll(replacements)
+}
+
+// plan returns what replaces the input, or nil if it stays as it is.
+func (in input) plan(p manifest.Planner, found *inputs) (*replacement, error) {
+	if in.info == nil {
+		return nil, errors.New("cannot rewrite standard input in place: name a file or a directory")
+	}
+	if !in.info.Mode().IsRegular() {
+		return nil, fmt.Errorf("cannot rewrite %s in place: it is not a regular file", in.name)
+	}
+	if !in.named && !found.contains(in.real) {
+		p = outsider{Planner: p, target: in.real}
+	}
+	f, err := in.decorate(nil, p)
+	if err != nil || !f.Changed() {
+		return nil, err
+	}
+	return &replacement{name: in.name, path: in.real, old: in.info, write: f.Write}, nil
+}

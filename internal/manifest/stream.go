@@ -1,0 +1,115 @@
+package manifest
+
+import (
+	"errors"
+	"iter"
+	"strings"
+
+	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest/splice"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest/syntax"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
+)
+
+// stream is the decoded text of a file.
+type stream struct {
+	name, text string
+	// breaks counts the line breaks before the offset counted.
+	breaks, counted int
+}
+
+// document is a part of a stream, with its tree or the reason that it has none.
+type document struct {
+	offset int
+	text   string
+	tree   *syntax.Tree
+	err    error
+}
+
+func (d document) empty() bool {
+	return d.tree.Root == nil || d.tree.Root.Kind() == object.Null
+}
+
+// failsKubernetes reports whether a document that we cannot parse is broken,
+// rather than beyond our limits or our parser.
+func (d document) failsKubernetes() bool {
+	if syntax.IsLimit(d.err) {
+		return false
+	}
+	_, ok := splice.AsKubernetes(d.text)
+	return !ok
+}
+
+// documents parses the stream, one document at a time.
+func (s *stream) documents() iter.Seq[document] {
+	return func(yield func(document) bool) {
+		for offset, text := range split(s.text) {
+			// JSON values need no marker between them.
+			for text != "" {
+				doc := document{offset: offset, text: text}
+				if doc.tree, doc.err = syntax.Parse(text); doc.err == nil {
+					doc.text = doc.tree.Source
+				}
+				if !yield(doc) {
+					return
+				}
+				offset, text = offset+len(doc.text), text[len(doc.text):]
+			}
+		}
+	}
+}
+
+// split cuts text at its document markers, which YAML allows nowhere else at
+// the start of a line. A part includes the "---" that starts it, but not the
+// "..." that ends it.
+func split(text string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		start, pos := 0, 0
+		for line := range strings.Lines(text) {
+			if marker := markerOf(line); marker != "" {
+				if pos > start && !yield(start, text[start:pos]) {
+					return
+				}
+				if start = pos; marker == "..." {
+					start += len(line)
+				}
+			}
+			pos += len(line)
+		}
+		if start < len(text) {
+			yield(start, text[start:])
+		}
+	}
+}
+
+// markerOf returns the document marker that a line starts with, if any.
+func markerOf(line string) string {
+	line = strings.TrimPrefix(line, byteOrderMark)
+	if rest, ok := strings.CutPrefix(line, "---"); ok && (rest == "" || rest[0] <= ' ' || rest[0] == '#') {
+		return "---"
+	}
+	if rest, ok := strings.CutPrefix(line, "..."); ok {
+		if comment := strings.TrimLeft(rest, " \t\r\n"); comment == "" || comment[0] == '#' && comment != rest {
+			return "..."
+		}
+	}
+	return ""
+}
+
+// lineAt returns the line of an offset. It is quick when offsets ascend.
+func (s *stream) lineAt(offset int) int {
+	if offset < s.counted {
+		s.breaks, s.counted = 0, 0
+	}
+	s.breaks += strings.Count(s.text[s.counted:offset], "\n")
+	s.counted = offset
+	return s.breaks + 1
+}
+
+// fault places err at the line that it is about, or else at its document.
+func (s *stream) fault(doc document, err error) error {
+	offset, _ := syntax.Begin(doc.text)
+	if e, ok := errors.AsType[*syntax.Error](err); ok && e.Offset > 0 {
+		offset = e.Offset
+	}
+	return &Error{File: s.name, Line: s.lineAt(doc.offset + offset), Err: err}
+}

@@ -1,0 +1,135 @@
+package syntax
+
+import (
+	"encoding/base64"
+	"fmt"
+	"strings"
+
+	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
+)
+
+// properties are the anchor and the tag written before a value.
+type properties struct {
+	start, end int
+	tag        string
+	anchor     *anchor
+	// aliasSize and deepest are the parser's counts when the anchor began.
+	aliasSize, deepest int
+}
+
+func (props *properties) present() bool { return props.end > 0 }
+
+type anchor struct {
+	node Node
+	// size and height measure the value with its own aliases written out. Size
+	// is 0 until the value is complete.
+	size, height int
+}
+
+// property parses one anchor or tag.
+func (p *parser) property(props *properties) {
+	start := p.pos
+	p.exotic++
+	switch c := p.peek(); {
+	case c == '&' && props.anchor == nil:
+		if p.anchors == nil {
+			p.anchors = map[string]*anchor{}
+		}
+		props.anchor, props.aliasSize, props.deepest = &anchor{}, p.aliasSize, p.deepest
+		p.anchors[p.anchorName()] = props.anchor
+		p.deepest = p.depth
+	case c == '!' && props.tag == "":
+		for !p.blankAt(p.pos) {
+			p.pos++
+		}
+		props.tag = p.src[start:p.pos]
+	default:
+		p.fail(start, "a value may have only one anchor and one tag")
+	}
+	if !props.present() {
+		props.start = start
+	}
+	props.end = p.pos
+}
+
+func (p *parser) anchorName() string {
+	p.pos++
+	start := p.pos
+	for c := p.peek(); isDigit(c) || 'a' <= c|0x20 && c|0x20 <= 'z' || c == '_' || c == '-'; c = p.peek() {
+		p.pos++
+	}
+	if p.pos == start || !p.blankAt(p.pos) && strings.IndexByte("?:,]}%@`", p.peek()) < 0 {
+		p.fail(start, `an anchor's name takes only letters, digits, "-" and "_": quote a value that starts with "*" or "&"`)
+	}
+	return p.src[start:p.pos]
+}
+
+func (p *parser) apply(props *properties, n Node) Node {
+	if n.style == Alias {
+		p.fail(props.start, "an alias cannot have an anchor or a tag")
+	}
+	n.start = narrow(props.start)
+	if props.tag != "" && n.kind != object.Map && n.kind != object.List {
+		p.applyTag(props.tag, &n)
+	}
+	if a := props.anchor; a != nil {
+		p.anchored++
+		n.anchor = p.anchored
+		*a = anchor{node: n, size: n.End() - n.Start() + p.aliasSize - props.aliasSize, height: p.deepest - p.depth}
+		p.deepest = max(p.deepest, props.deepest)
+	}
+	return n
+}
+
+func (p *parser) applyTag(tag string, n *Node) {
+	name, standard := strings.CutPrefix(tag, "!!")
+	if !standard {
+		name, standard = strings.CutPrefix(strings.TrimSuffix(tag, ">"), "!<tag:yaml.org,2002:")
+	}
+	if !standard {
+		name = ""
+	}
+	if n.text == "<<" && (name == "merge" || tag == "!") {
+		n.style = Plain
+	} else if n.style == Plain {
+		n.style = Quoted // With any other tag, << is an ordinary key.
+	}
+
+	want := object.String
+	switch name {
+	case "null":
+		want = object.Null
+	case "bool":
+		want = object.Bool
+	case "int", "float":
+		want = object.Number
+	case "binary":
+		data, err := base64.StdEncoding.DecodeString(n.text)
+		if err != nil {
+			p.fail(n.Start(), "a !!binary value is not valid base64")
+		}
+		n.text = string([]rune(string(data))) // As in JSON, what isn't UTF-8 is replaced.
+	}
+	if n.kind = want; want != object.String && Resolve(n.text) != want {
+		p.fail(n.Start(), fmt.Sprintf("a value tagged !!%s is not %s", name, want))
+	}
+}
+
+func (p *parser) alias() Node {
+	start := p.pos
+	p.exotic++
+	a := p.anchors[p.anchorName()]
+	switch {
+	case a == nil:
+		p.fail(start, `an alias has no anchor earlier in its document: define one, or quote a value that starts with "*"`)
+	case a.size == 0:
+		p.fail(start, "an alias is used inside its own anchor")
+	}
+	if p.aliasSize += a.size; p.aliasSize > MaxAliasSize {
+		p.failLimit(start, fmt.Sprintf("alias expansion is over the limit of %d MiB", MaxAliasSize>>20))
+	}
+	p.reach(p.depth+a.height, start)
+	n := a.node
+	n.style, n.lead, n.start, n.end = Alias, 0, narrow(start), narrow(p.pos)
+	return n
+}

@@ -1,0 +1,143 @@
+package syntax
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
+)
+
+// smallMap is the most keys that are quicker to search than to index.
+const smallMap = 16
+
+// open starts a collection, and returns the mark that closes it.
+func (p *parser) open() int {
+	p.depth++
+	p.reach(p.depth, p.pos)
+	return len(p.pending)
+}
+
+func (p *parser) reach(depth, offset int) {
+	if p.deepest = max(p.deepest, depth); depth > MaxDepth {
+		p.failLimit(offset, fmt.Sprintf("nesting is deeper than the limit of %d levels", MaxDepth))
+	}
+}
+
+func (p *parser) checkSize() {
+	if p.pos > p.limit {
+		p.failLimit(p.object, fmt.Sprintf("the document is larger than the limit of %d MiB", MaxObjectSize>>20))
+	}
+}
+
+func (p *parser) push(child Node) {
+	p.checkSize()
+	p.pending = append(p.pending, child)
+}
+
+// pushKey adds a map's key, which is a string from here on.
+func (p *parser) pushKey(key Node) {
+	switch key.kind {
+	case object.String:
+	case object.Number, object.Bool:
+		key.text, key.kind = keyText(&key), object.String
+	default:
+		p.fail(key.Start(), causeKey)
+	}
+	if key.text == "<<" && key.style == Plain {
+		key.style = Merge
+		p.exotic++
+	}
+	if p.depth == 1 {
+		p.inItems = key.text == "items"
+	}
+	p.push(key)
+}
+
+// closeAs ends the collection that was opened at mark.
+func (p *parser) closeAs(kind object.Kind, style Style, mark, start, end int) Node {
+	n := newNode(kind, style, start, end)
+	n.written = slices.Clone(p.pending[mark:])
+	p.pending = p.pending[:mark]
+	switch {
+	case kind == object.Map && !isSimple(n.written):
+		n.extra = p.resolveFields(n.written)
+	case kind == object.List && p.foldsItems():
+		n.extra = &extra{folder: &folder{src: p.src, json: p.json}}
+	}
+	p.depth--
+	return n
+}
+
+// isSimple reports whether a map is small, with no merged or repeated key.
+func isSimple(written []Node) bool {
+	if len(written) > 2*smallMap {
+		return false
+	}
+	for i := 0; i < len(written); i += 2 {
+		if written[i].style == Merge {
+			return false
+		}
+		for j := 0; j < i; j += 2 {
+			if written[i].text == written[j].text {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// resolveFields applies a map's entries in order, as Kubernetes does. So a
+// merge key overrides the keys above it, although YAML says otherwise.
+func (p *parser) resolveFields(written []Node) *extra {
+	x := &extra{index: make(map[string]int, len(written)/2)}
+	merges := false
+	for i := 0; i < len(written); i += 2 {
+		key := &written[i]
+		if key.style == Merge {
+			merges = true
+			continue
+		}
+		if _, repeated := x.index[key.text]; repeated && p.duplicate == nil {
+			p.duplicate = &Error{Offset: key.Start(), Cause: fmt.Sprintf("duplicate key %.64q: keep one of the two", key.text)}
+		}
+		x.index[key.text] = i
+	}
+	if !merges && 2*len(x.index) == len(written) {
+		x.fields = written
+		return x
+	}
+	clear(x.index)
+	for i := 0; i < len(written); i += 2 {
+		if written[i].style == Merge {
+			p.merge(x, &written[i+1])
+		} else {
+			x.set(written[i : i+2])
+		}
+	}
+	return x
+}
+
+func (p *parser) merge(into *extra, value *Node) {
+	sources := []Node{*value}
+	if value.kind == object.List && value.style != Alias {
+		sources = value.written
+	}
+	// Of several maps the first wins.
+	for i := len(sources) - 1; i >= 0; i-- {
+		if sources[i].kind != object.Map {
+			p.fail(sources[i].Start(), "the merge key << takes a map or a list of maps")
+		}
+		into.set(sources[i].fields())
+	}
+}
+
+func (x *extra) set(fields []Node) {
+	for i := 0; i < len(fields); i += 2 {
+		if at, ok := x.index[fields[i].text]; ok {
+			x.fields[at+1] = fields[i+1]
+			continue
+		}
+		x.index[fields[i].text] = len(x.fields)
+		x.fields = append(x.fields, fields[i], fields[i+1])
+	}
+}

@@ -1,0 +1,97 @@
+package syntax
+
+import (
+	"errors"
+	"strings"
+)
+
+// Error is a fault at one place in a document. Its cause never quotes a value,
+// which may be a secret.
+type Error struct {
+	Offset int
+	Cause  string
+	// Limit is true if the text may be valid but is more than we take.
+	Limit bool
+}
+
+func (e *Error) Error() string { return e.Cause }
+
+// IsLimit reports whether err is about one of the limits.
+func IsLimit(err error) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && e.Limit
+}
+
+// OffsetOf returns the place that err is about, or 0.
+func OffsetOf(err error) int {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e.Offset
+	}
+	return 0
+}
+
+const (
+	causeTab      = "a tab is used for indentation: use spaces"
+	causeTemplate = "an unrendered template: render the file first"
+	causeIndent   = "this line's indentation matches no map or list above it"
+	causeKey      = "a key must be a string, a number or a boolean"
+)
+
+// catch turns the panic with which the parser unwinds into an error.
+func catch(err *error) {
+	switch r := recover().(type) {
+	case nil:
+	case *Error:
+		*err = r
+	default:
+		panic(r)
+	}
+}
+
+func (p *parser) fail(offset int, cause string) {
+	offset = min(offset, len(p.src))
+	line := p.src[strings.LastIndexByte(p.src[:offset], '\n')+1 : p.lineEnd(offset)]
+	if cause != causeTab && hasTemplate(line) {
+		cause = causeTemplate
+	}
+	panic(&Error{Offset: offset, Cause: cause})
+}
+
+func (p *parser) failLimit(offset int, cause string) {
+	panic(&Error{Offset: offset, Cause: cause, Limit: true})
+}
+
+// hasTemplate reports whether a line has a Go, Jinja or ERB template action
+// outside quotes and comments.
+func hasTemplate(line string) bool {
+	var quote byte
+	for i := 0; i < len(line)-1; i++ {
+		switch c, pair := line[i], line[i:i+2]; {
+		case quote == '"' && c == '\\':
+			i++
+		case quote != 0:
+			if c == quote {
+				quote = 0
+			}
+		case c == '"' || c == '\'':
+			quote = c
+		case pair == " #":
+			return false
+		case pair == "{{" || pair == "{%" || pair == "<%":
+			return true
+		}
+	}
+	return false
+}
+
+// failUnexpected explains the text that follows a complete block-style value.
+func (p *parser) failUnexpected() {
+	switch {
+	case p.startsLine():
+		p.fail(p.pos, causeIndent)
+	case p.peek() == ':':
+		p.fail(p.pos, `unexpected ":": quote a value that holds ": ", or correct the indentation`)
+	default:
+		p.fail(p.pos, "unexpected text after a complete value: quote the whole value")
+	}
+}

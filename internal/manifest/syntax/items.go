@@ -1,0 +1,68 @@
+package syntax
+
+import "github.com/workspace-defaults/function-workspace-defaults/internal/object"
+
+// A tree takes several times the memory of its text. So in a huge List each
+// item is checked and then folded: its content is dropped, and parsed again
+// when someone asks for it.
+const (
+	foldAbove = 1 << 20
+	// minObjectSize is less than any object with an apiVersion and a kind takes.
+	minObjectSize = 20
+)
+
+// inList reports whether the open list is the document's top-level "items".
+func (p *parser) inList() bool { return p.inItems && p.depth == 2 }
+
+func (p *parser) foldsItems() bool { return p.inList() && len(p.src) > foldAbove }
+
+// pushItem parses and adds a list's entry. The items of a List are objects in
+// their own right, each with its own size limit.
+func (p *parser) pushItem(parse func() Node) {
+	if !p.inList() {
+		p.push(parse())
+		return
+	}
+	start, limit, exotic := p.pos, p.limit, p.exotic
+	p.object, p.limit = start, start+MaxObjectSize
+	item := parse()
+	p.checkSize()
+	p.object, p.limit = 0, limit
+	if size := p.pos - start; item.kind == object.Map && size >= minObjectSize {
+		p.limit += size + len(", ")
+		if p.foldsItems() && p.exotic == exotic && item.style != Pair {
+			item.written, item.extra, item.folded = nil, nil, true
+		}
+	}
+	p.push(item)
+}
+
+// folder unfolds the items of one list. It remembers the last one, as callers
+// tend to finish with one item before they turn to the next.
+type folder struct {
+	src      string
+	json     bool
+	pending  []Node
+	of, last *Node
+}
+
+func (f *folder) unfold(item *Node) *Node {
+	if f.of == item {
+		return f.last
+	}
+	// The same text has parsed before, so this cannot fail.
+	p := parser{src: f.src, json: f.json, pos: item.Start(), line: -1, depth: 2, limit: len(f.src), pending: f.pending}
+	var n Node
+	switch {
+	case f.json:
+		n = p.jsonValue()
+	case item.style == Flow:
+		n = p.flowMap()
+	default:
+		p.line = item.Start() - item.Column()
+		n = p.blockMap()
+	}
+	n.lead = item.lead
+	f.of, f.last, f.pending = item, &n, p.pending
+	return &n
+}

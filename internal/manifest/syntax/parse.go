@@ -1,0 +1,127 @@
+// Package syntax parses one YAML or JSON document into a tree that knows where
+// each value starts and ends in the text. The YAML libraries keep no end
+// positions, so they cannot say where a line may be added.
+//
+// Values are those that Kubernetes reads: the fuzz tests compare this parser
+// with sigs.k8s.io/yaml.
+package syntax
+
+import "strings"
+
+// Limits on one document.
+const (
+	// MaxObjectSize bounds a document, or each of the top-level items of a list.
+	MaxObjectSize = 4 << 20
+	// MaxDepth bounds nesting, through aliases too.
+	MaxDepth = 200
+	// MaxAliasSize bounds the text that a document's aliases stand for.
+	MaxAliasSize = 8 << 20
+)
+
+const byteOrderMark = "\ufeff"
+
+// Tree is a parsed document.
+type Tree struct {
+	// Source is the document's text, which the nodes' offsets point into.
+	Source string
+	// Root is nil if the document is empty.
+	Root *Node
+	// JSON is true if the document is strict JSON.
+	JSON bool
+	// Exotic is true if the document uses YAML that readers tend to disagree
+	// about: anchors, tags, merge keys, explicit keys or Unicode line breaks.
+	Exotic bool
+	// Duplicate reports the first repeated key. The tree holds the last value.
+	Duplicate *Error
+}
+
+// Parse reads the first document of src, in which only the first line may be a
+// "---" marker. The tree's Source is all of src, unless another JSON value
+// follows. Any error is an *Error.
+func Parse(src string) (*Tree, error) {
+	start, _ := Begin(src)
+	if start == len(src) {
+		return &Tree{Source: src}, nil
+	}
+	if src[start] != '{' && src[start] != '[' {
+		return parseYAML(src)
+	}
+	tree, err := parseJSON(src, start)
+	if err == nil || IsLimit(err) {
+		return tree, err
+	}
+	// Like kubectl, take flow-style YAML for what isn't quite JSON.
+	tree, yamlErr := parseYAML(src)
+	if yamlErr != nil && looksLikeJSON(src[start:]) && !IsLimit(yamlErr) && OffsetOf(err) > start+1 {
+		return nil, err
+	}
+	return tree, yamlErr
+}
+
+func looksLikeJSON(text string) bool {
+	return strings.HasPrefix(strings.TrimLeft(text, "{[ \t\r\n"), `"`)
+}
+
+// Begin returns the offset of a document's content, past any marker, directives
+// and comments, and whether it passed a marker.
+func Begin(src string) (offset int, marked bool) {
+	p := parser{src: src, flow: 1} // As in flow style, tabs are no error.
+	marked = p.skipPreamble()
+	return p.pos, marked
+}
+
+func (p *parser) skipPreamble() (marked bool) {
+	p.skipByteOrderMark()
+	if marked = strings.HasPrefix(p.src[p.pos:], "---") && (p.blankAt(p.pos+3) || p.at(p.pos+3) == '#'); marked {
+		p.pos += len("---")
+		p.skipBlanks()
+		p.skipComment()
+		if p.skipBreak() {
+			p.skipByteOrderMark() // Files joined by cat keep theirs.
+		}
+	}
+	for p.skipSpace(); !marked && p.atDirective(); p.skipSpace() {
+		p.pos = p.lineEnd(p.pos)
+	}
+	return marked
+}
+
+func (p *parser) atDirective() bool {
+	rest := p.src[p.pos:]
+	return p.pos == p.line && (strings.HasPrefix(rest, "%YAML ") || strings.HasPrefix(rest, "%TAG "))
+}
+
+func (p *parser) skipByteOrderMark() {
+	if strings.HasPrefix(p.src[p.pos:], byteOrderMark) {
+		p.pos += len(byteOrderMark)
+		p.line = p.pos
+	}
+}
+
+func parseYAML(src string) (tree *Tree, err error) {
+	defer catch(&err)
+	p := &parser{src: src, first: -1}
+	p.checkCharacters()
+	p.skipPreamble()
+	p.limit = p.pos + MaxObjectSize
+	root := p.blockNode(-1, afterMarker)
+	p.checkSize()
+	if p.skipSpace(); p.pos < len(src) {
+		p.failUnexpected()
+	}
+	return &Tree{Source: src, Root: &root, Exotic: p.exotic > 0, Duplicate: p.duplicate}, nil
+}
+
+func parseJSON(src string, start int) (tree *Tree, err error) {
+	defer catch(&err)
+	p := &parser{src: src, pos: start, json: true, flow: 1, limit: start + MaxObjectSize}
+	root := p.jsonValue()
+	end := p.pos
+	switch p.skipSpace(); {
+	case p.pos == len(src):
+		end = p.pos
+	case p.peek() != '{' && p.peek() != '[':
+		p.fail(p.pos, "unexpected text after the end of the JSON value")
+	}
+	return &Tree{Source: src[:end], Root: &root, JSON: true, Duplicate: p.duplicate}, nil
+}
