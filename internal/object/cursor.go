@@ -162,3 +162,22 @@ func (c *Cursor) Bool(fallback bool) bool {
 	}
 	return c.node.Text() == "true"
 }
+
+// Follow moves down a path.
+func (c *Cursor) Follow(path Path) *Cursor {
+	for _, step := range path {
+		if !step.InList {
+			c = c.Field(step.Key)
+			continue
+		}
+		if !c.Is(List) {
+			return &nowhere
+		}
+		i := step.indexIn(c.node)
+		if i < 0 {
+			return &nowhere
+		}
+		c = &Cursor{node: c.node.Index(i), parent: c, index: i}
+	}
+	return c
+}

@@ -28,7 +28,14 @@ type Problems struct {
 // follow from it.
 func (p *Problems) Add(path object.Path, format string, args ...any) {
 	if !p.Has(path) {
-		p.list = append(p.list, Problem{Field: path.String(), Detail: fmt.Sprintf(format, args...)})
+		p.Extend(path, format, args...)
+	}
+}
+
+// Extend records a fault that doesn't follow from the field's others.
+func (p *Problems) Extend(path object.Path, format string, args ...any) {
+	if problem := (Problem{Field: path.String(), Detail: fmt.Sprintf(format, args...)}); !slices.Contains(p.list, problem) {
+		p.list = append(p.list, problem)
 	}
 }
 

@@ -43,8 +43,7 @@ func (c Choice) Record(p *plan.Plan, path object.Path) {
 	}
 }
 
-// Keep is the choice for a place that has a size of its own.
-func Keep(own Size) Choice {
+func keep(own Size) Choice {
 	return Choice{Outcome: plan.Kept, Size: own, Layer: plan.Own, Reason: "the object sets it"}
 }
 
@@ -67,8 +66,16 @@ func (d Default) none() Choice {
 type Sizing struct {
 	Request Choice
 	Limit   Choice
-	// SizeLimit is for each disk-backed emptyDir that has none.
-	SizeLimit Choice
+	// sizeLimit is for each disk-backed emptyDir that has none.
+	sizeLimit Choice
+}
+
+// ForEmptyDir returns the choice for a disk-backed emptyDir, given its own size limit.
+func (s Sizing) ForEmptyDir(own Size) Choice {
+	if own.Set {
+		return keep(own)
+	}
+	return s.sizeLimit
 }
 
 // Decide applies the storage rules. It notes the pod's faults and total in p,
@@ -85,7 +92,7 @@ func Decide(p *plan.Plan, pod Pod, d Defaults) Sizing {
 	return Sizing{
 		Request:   request,
 		Limit:     decideLimit(pod, d, excess),
-		SizeLimit: decideSizeLimit(pod, d.EmptyDirSizeLimit, excess),
+		sizeLimit: decideSizeLimit(pod, d.EmptyDirSizeLimit, excess),
 	}
 }
 
@@ -105,7 +112,7 @@ func warnOfOwnValues(p *plan.Plan, own Container) {
 func decideRequest(own Container, d Default) Choice {
 	switch {
 	case own.Request.Set:
-		return Keep(own.Request)
+		return keep(own.Request)
 	case own.Limit.Set:
 		return d.skip("Kubernetes takes the object's own limit as its request")
 	case !d.Set:
@@ -117,7 +124,7 @@ func decideRequest(own Container, d Default) Choice {
 func decideLimit(pod Pod, d Defaults, requestExcess int64) Choice {
 	switch {
 	case pod.Workspace.Limit.Set:
-		return Keep(pod.Workspace.Limit)
+		return keep(pod.Workspace.Limit)
 	case !d.Limit.Set:
 		return d.Limit.none()
 	}

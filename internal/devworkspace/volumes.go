@@ -1,0 +1,132 @@
+package devworkspace
+
+import (
+	"slices"
+
+	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/storage"
+)
+
+const projectsVolume = "projects"
+
+// storageType is how the operator backs the volumes that are not marked ephemeral.
+type storageType struct {
+	backing plan.Backing
+	// claims is false if the workspace never needs a claim. An async workspace
+	// runs on emptyDirs, but syncs them to one.
+	claims bool
+}
+
+var storageTypes = map[string]storageType{
+	"":              {plan.SharedClaim, true},
+	"common":        {plan.SharedClaim, true},
+	"per-user":      {plan.SharedClaim, true},
+	"per-workspace": {plan.OwnClaim, true},
+	"ephemeral":     {plan.EmptyDir, false},
+	"async":         {plan.EmptyDir, true},
+}
+
+func readStorageType(attribute *object.Cursor) storageType {
+	t, known := storageTypes[attribute.Text()]
+	if !known {
+		attribute.Fail("is not common, per-user, per-workspace, ephemeral or async")
+	}
+	return t
+}
+
+type volume struct {
+	name string
+	// implicit marks the projects volume that the operator adds by itself.
+	implicit  bool
+	ephemeral bool
+	size      storage.Size
+	backing   plan.Backing
+	// source is Disk unless pod-overrides move an emptyDir off it.
+	source storage.Source
+}
+
+func (v volume) onDisk() bool {
+	return v.backing == plan.EmptyDir && v.source == storage.Disk
+}
+
+func readVolume(component object.Entry) volume {
+	v := volume{name: component.Name, ephemeral: component.Field("volume", "ephemeral").Bool(false)}
+	// Unlike a pod's sizes, this one must be a string, and may be empty.
+	if size := component.Field("volume", "size"); size.Text() != "" {
+		v.size = storage.ReadSize(size)
+	}
+	return v
+}
+
+// resolveVolumes adds the implicit projects volume, and works out what backs each.
+func (w *workspace) resolveVolumes(overrides []*object.Cursor) {
+	if !slices.ContainsFunc(w.volumes, func(v volume) bool { return v.name == projectsVolume }) &&
+		slices.ContainsFunc(w.containers, func(c container) bool { return c.mountsSources }) {
+		w.volumes = append(w.volumes, volume{name: projectsVolume, implicit: true})
+	}
+	overridden := readOverriddenVolumes(overrides)
+	for i := range w.volumes {
+		v := &w.volumes[i]
+		if v.backing = w.storageType.backing; v.ephemeral {
+			v.backing = plan.EmptyDir
+		}
+		if override, ok := overridden[v.name]; ok && v.backing == plan.EmptyDir {
+			v.source, v.size = override.source, override.size.Or(v.size)
+			delete(overridden, v.name)
+		}
+	}
+	for _, extra := range overridden {
+		if extra.source == storage.Disk {
+			w.extraEmptyDirs = append(w.extraEmptyDirs, extra.size) // Only summed, so order is no matter.
+		}
+	}
+}
+
+func readOverriddenVolumes(overrides []*object.Cursor) map[string]volume {
+	volumes := map[string]volume{}
+	for _, override := range overrides {
+		for _, entry := range override.Field("spec", "volumes").Entries() {
+			source, size := storage.ReadVolume(entry.Cursor)
+			earlier := volumes[entry.Name]
+			volumes[entry.Name] = volume{source: max(source, earlier.source), size: size.Or(earlier.size)}
+		}
+	}
+	return volumes
+}
+
+// needsClaim returns nil if it depends on volumes that we cannot see.
+func (w *workspace) needsClaim() *bool {
+	needs := w.storageType.claims && slices.ContainsFunc(w.volumes, func(v volume) bool { return !v.ephemeral })
+	if !needs && w.storageType.claims && w.unseen != "" {
+		return nil
+	}
+	return &needs
+}
+
+// declaredClaim returns the size that per-workspace storage claims. It is unset
+// if a declared volume has no size: the cluster's default is the floor then.
+func (w *workspace) declaredClaim() storage.Size {
+	var total int64
+	for _, v := range w.volumes {
+		if v.ephemeral {
+			continue
+		}
+		if !v.implicit && !v.size.Set {
+			return storage.Size{}
+		}
+		total = storage.Sum(total, v.size.Bytes)
+	}
+	return storage.Bytes(total)
+}
+
+func (w *workspace) describe(p *plan.Plan) {
+	p.NeedsClaim = w.needsClaim()
+	for _, v := range w.volumes {
+		described := plan.Volume{Name: v.name, Backing: v.backing}
+		if v.size.Set && v.backing != plan.SharedClaim {
+			described.Size = v.size.String()
+		}
+		p.Volumes = append(p.Volumes, described)
+	}
+}

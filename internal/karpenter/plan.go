@@ -1,0 +1,85 @@
+package karpenter
+
+import (
+	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
+)
+
+// The API that is planned for. v1beta1 budgets have no reasons.
+const (
+	Group   = "karpenter.sh"
+	Version = "v1"
+	Kind    = "NodePool"
+)
+
+// maxBudgets is the cap in the NodePool CRD.
+const maxBudgets = 50
+
+// Drift is what a policy asks for one NodePool.
+type Drift struct {
+	Soak    string
+	Timeout string
+	Layer   plan.Layer
+}
+
+var (
+	annotationsPath = object.NewPath("metadata", "annotations")
+	disruptionPath  = object.NewPath("spec", "disruption")
+	budgetsPath     = disruptionPath.Key("budgets")
+)
+
+// Plan opts a NodePool in. It never touches spec.template, which would drift
+// every node.
+func Plan(p *plan.Plan, drift Drift) error {
+	pool := object.Read(p.Original())
+	annotations, disruption := pool.Follow(annotationsPath), pool.Follow(disruptionPath)
+	own := annotations.Field(DriftAnnotation)
+	optedOut := own.Present() && own.Text() != TerminateFirst
+	budgets := disruption.Field("budgets")
+	count, handedOver := readBudgets(budgets)
+	switch {
+	case pool.Err() != nil:
+		return pool.Err()
+	case optedOut:
+		// The budget without the opt-in would stop drift for good.
+		p.Warn("its own %s annotation is not %s, so it is left unchanged; remove the annotation to opt it in", DriftAnnotation, TerminateFirst)
+		return nil
+	case !handedOver && count >= maxBudgets:
+		p.Warn("it has no room for another disruption budget (Karpenter allows %d), so it is left unchanged; remove one", maxBudgets)
+		return nil
+	}
+
+	p.Add(annotationsPath.Key(DriftAnnotation), object.NewString(TerminateFirst), drift.Layer, "opts the pool in to roll-nodes")
+	p.Add(annotationsPath.Key(SoakAnnotation), object.NewString(drift.Soak), drift.Layer, "how long a replacement must stay healthy")
+	p.Add(annotationsPath.Key(TimeoutAnnotation), object.NewString(drift.Timeout), drift.Layer, "how long a replacement may take")
+	if handedOver {
+		p.Keep(budgetsPath, nil, "a budget already leaves drift to roll-nodes")
+		return nil
+	}
+	if !disruption.Present() {
+		p.Add(disruptionPath.Key("consolidateAfter"), object.NewString("0s"), drift.Layer, "Karpenter's default, which it requires beside budgets")
+	}
+	if !budgets.Present() {
+		p.Add(budgetsPath.At(0), budget("10%"), drift.Layer, "Karpenter's default, which a list of budgets would replace")
+		count++
+	}
+	handover := budget(HandoverNodes, object.Field{Key: "reasons", Value: object.NewList(object.NewString(DriftedReason))})
+	p.Add(budgetsPath.At(count), handover, drift.Layer, "stops Karpenter acting on drift, which roll-nodes takes over")
+	return nil
+}
+
+func readBudgets(list *object.Cursor) (count int, handedOver bool) {
+	budgets := list.Items()
+	for _, b := range budgets {
+		reasons := b.Field("reasons").Items()
+		if b.Field("nodes").Text() == HandoverNodes && len(reasons) == 1 && reasons[0].Text() == DriftedReason &&
+			!b.Field("schedule").Present() && !b.Field("duration").Present() {
+			handedOver = true
+		}
+	}
+	return len(budgets), handedOver
+}
+
+func budget(nodes string, more ...object.Field) object.Node {
+	return object.NewMap(append([]object.Field{{Key: "nodes", Value: object.NewString(nodes)}}, more...)...)
+}

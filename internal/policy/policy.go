@@ -1,0 +1,99 @@
+// Package policy checks a policy document whole, and says which settings each
+// object gets.
+package policy
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/workspace-defaults/function-workspace-defaults/internal/karpenter"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/schema"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/storage"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/template"
+)
+
+// Rollout says when existing workspaces get changed defaults.
+type Rollout string
+
+// The rollouts.
+const (
+	Immediate Rollout = "Immediate"
+	OnChange  Rollout = "OnChange"
+)
+
+// Kind is a workspace kind that profiles can match.
+type Kind struct {
+	Name string
+	// CapsByName withholds limits and size limits unless a profile that names
+	// the kind sets them.
+	CapsByName bool
+}
+
+// Policy is a checked policy. It is never changed, so goroutines can share it.
+type Policy struct {
+	Rollout Rollout
+	// FromEnvironment, if set, is where the real policy is. Nothing else is set then.
+	FromEnvironment string
+
+	defaults  Settings
+	profiles  []profile
+	nodePools []nodePool
+}
+
+// Settings are what a policy offers one workspace, once layered.
+type Settings struct {
+	Storage       storage.Defaults
+	Template      template.Template
+	ReclaimPolicy string
+	ReclaimLayer  plan.Layer
+	// MatchedLabels are the label keys that choose profiles. Adding one to an
+	// object could give it another profile next time.
+	MatchedLabels map[string]bool
+}
+
+type profile struct {
+	name     string
+	match    matcher
+	skip     bool
+	settings Settings
+}
+
+type nodePool struct {
+	match matcher
+	drift karpenter.Drift
+}
+
+// builtIn holds the sizes that apply when no layer gives one. Specs are made
+// from them, so changing one would re-run every Stack.
+var builtIn = storage.Defaults{
+	Request:           storage.Default{Size: storage.Bytes(4 << 30), Layer: plan.BuiltIn},
+	Limit:             storage.Default{Size: storage.Bytes(8 << 30), Layer: plan.BuiltIn},
+	EmptyDirSizeLimit: storage.Default{Size: storage.Bytes(6 << 30), Layer: plan.BuiltIn},
+	ProjectsSize:      storage.Default{Layer: plan.BuiltIn},
+}
+
+// BuiltIn returns the policy that applies when none is given.
+func BuiltIn() *Policy {
+	return &Policy{Rollout: Immediate, defaults: Settings{Storage: builtIn}}
+}
+
+// InvalidError lists everything that is wrong with a policy.
+type InvalidError struct {
+	Problems []schema.Problem
+}
+
+// Error fits on one line, as it also ends up in conditions and events.
+func (e *InvalidError) Error() string {
+	parts := make([]string, len(e.Problems))
+	for i, p := range e.Problems {
+		parts[i] = strings.TrimPrefix(p.Field+": "+p.Detail, ": ")
+	}
+	if len(parts) == 1 {
+		return "invalid policy: " + parts[0]
+	}
+	for i := range parts {
+		parts[i] = fmt.Sprintf("(%d) %s", i+1, parts[i])
+	}
+	return fmt.Sprintf("invalid policy, %d problems: %s", len(parts), strings.Join(parts, " "))
+}
