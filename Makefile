@@ -63,7 +63,7 @@ xpkg: $(ARCHES:%=xpkg-%) ## Build a Crossplane package for each of ARCHES in _ou
 
 xpkg-%:
 	GOOS=linux GOARCH=$* $(BUILD) -o $(OUT)/linux_$*/$(NAME) .
-	go run -C test/tools/image . -arch $* -binary $(CURDIR)/$(OUT)/linux_$*/$(NAME) -version $(VERSION) -o $(CURDIR)/$(OUT)/linux_$*/image.tar
+	go run -C test/tools/image . -arch $* -binary $(abspath $(OUT))/linux_$*/$(NAME) -version $(VERSION) -o $(abspath $(OUT))/linux_$*/image.tar
 	mkdir -p $(OUT)/xpkg
 	$(call tool,crossplane) xpkg build --package-root package --embed-runtime-image-tarball $(OUT)/linux_$*/image.tar --package-file $(OUT)/xpkg/$(NAME)-$*.xpkg
 
@@ -84,12 +84,16 @@ dist: ## Build the command line for Linux and macOS in _output/dist, with checks
 	cd $(OUT)/dist; shasum -a 256 $(NAME)_* >SHA256SUMS
 
 e2e: ## Test against a real control plane, Karpenter and a registry, all on loopback
-	@$(GET) etcd crane crossplane karpenter >/dev/null
+	@$(GET) etcd crane crossplane crossplane-core crossplane-crds function-go-templating karpenter >/dev/null
+	@# The tests run without a network, so every module must be here first.
+	go mod download
+	go mod graph >/dev/null
+	go mod download -C test/tools/image
 	go test -tags e2e -count=1 -p 1 -timeout 45m ./test/cluster ./test/e2e/... $(ARGS)
 
-bench: ## Measure against a do-nothing function, function-go-templating and yq, and print ratios
+bench: build ## Measure against a do-nothing function, function-go-templating and yq, and print ratios
 	@$(GET) function-go-templating yq >/dev/null
-	go test -C test/bench -tags bench -run '^$$' -bench . -benchtime 1x -timeout 60m $(ARGS)
+	PRODUCT_BINARY=$(abspath $(OUT))/bin/$(NAME) go test -C test/bench -tags bench -run '^$$' -bench 'Targets/$(PART)' -benchtime 1x -timeout 60m $(ARGS)
 
 fuzz: ## Run each fuzz test for FUZZTIME
 	@grep -rEo --include='*_test.go' '^func Fuzz[A-Za-z0-9_]*' . | while IFS=: read -r file match; do \

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -16,6 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/dynamic"
+
+	"github.com/workspace-defaults/function-workspace-defaults/test/tools"
 )
 
 // Parse returns the objects of a YAML stream.
@@ -44,11 +45,7 @@ func Parse(tb testing.TB, stream []byte) []*unstructured.Unstructured {
 // ReadFile returns the objects of a YAML file.
 func ReadFile(tb testing.TB, path string) []*unstructured.Unstructured {
 	tb.Helper()
-	stream, err := os.ReadFile(path)
-	if err != nil {
-		tb.Fatal(err)
-	}
-	return Parse(tb, stream)
+	return Parse(tb, tools.ReadFile(tb, path))
 }
 
 // Resource returns the client for an object's kind and namespace. A namespaced
@@ -56,6 +53,11 @@ func ReadFile(tb testing.TB, path string) []*unstructured.Unstructured {
 func (c *Cluster) Resource(object *unstructured.Unstructured) (dynamic.ResourceInterface, error) {
 	kind := object.GroupVersionKind()
 	mapping, err := c.mapper.RESTMapping(kind.GroupKind(), kind.Version)
+	if meta.IsNoMatchError(err) {
+		// Something else may have installed the CRD since discovery was read.
+		c.mapper.Reset()
+		mapping, err = c.mapper.RESTMapping(kind.GroupKind(), kind.Version)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -73,11 +73,7 @@ func (p *Process) PID() int { return p.cmd.Process.Pid }
 // Log returns everything that the process has printed so far.
 func (p *Process) Log(tb testing.TB) []byte {
 	tb.Helper()
-	out, err := os.ReadFile(p.log)
-	if err != nil {
-		tb.Fatal(err)
-	}
-	return out
+	return ReadFile(tb, p.log)
 }
 
 // Stop kills the process and waits for it. Later calls do nothing.

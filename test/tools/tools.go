@@ -5,6 +5,7 @@ package tools
 import (
 	"bytes"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -18,6 +19,9 @@ var root = sync.OnceValues(func() (string, error) {
 })
 
 var product = sync.OnceValues(func() (string, error) {
+	if path := os.Getenv("PRODUCT_BINARY"); path != "" {
+		return path, nil
+	}
 	dir, err := root()
 	if err != nil {
 		return "", err
@@ -38,7 +42,8 @@ func InCheckout(tb testing.TB, elem ...string) string {
 	return filepath.Join(dir, filepath.Join(elem...))
 }
 
-// Product returns the path of the product's binary, built from the checkout.
+// Product returns the path of the product's binary: PRODUCT_BINARY if that is
+// set, and otherwise one built from the checkout.
 func Product(tb testing.TB) string {
 	tb.Helper()
 	path, err := product()
@@ -87,4 +92,25 @@ func output(cmd *exec.Cmd) ([]byte, error) {
 		return nil, fmt.Errorf("cannot run %s: %w\n%s", cmd, err, &stderr)
 	}
 	return out, nil
+}
+
+// ReadFile returns a file's content, or fails the test.
+func ReadFile(tb testing.TB, path string) []byte {
+	tb.Helper()
+	content, err := os.ReadFile(path)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return content
+}
+
+// WriteFile writes a file and its directories, or fails the test.
+func WriteFile(tb testing.TB, path string, content []byte) {
+	tb.Helper()
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		tb.Fatal(err)
+	}
+	if err := os.WriteFile(path, content, 0o644); err != nil {
+		tb.Fatal(err)
+	}
 }
