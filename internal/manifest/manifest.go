@@ -117,7 +117,7 @@ func ParseOne(name string, data []byte) (object.Node, error) {
 		switch {
 		case doc.err != nil:
 			return nil, s.fault(doc, doc.err)
-		case doc.empty():
+		case object.Absent(doc.tree.Root):
 		case doc.tree.Duplicate != nil:
 			return nil, s.fault(doc, doc.tree.Duplicate)
 		case root != nil:

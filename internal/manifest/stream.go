@@ -7,7 +7,6 @@ import (
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest/splice"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest/syntax"
-	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
 )
 
 // stream is the decoded text of a file.
@@ -23,10 +22,6 @@ type document struct {
 	text   string
 	tree   *syntax.Tree
 	err    error
-}
-
-func (d document) empty() bool {
-	return d.tree.Root == nil || d.tree.Root.Kind() == object.Null
 }
 
 // failsKubernetes reports whether a document that we cannot parse is broken,

@@ -77,7 +77,7 @@ func (e *edit) visitMap(n, parent *syntax.Node, c *change) {
 	var own []string
 	if n.Style() == syntax.Pair && c != nil {
 		e.splice(n.Start(), n.Start(), "{")
-		defer e.splice(n.End(), n.End(), "}")
+		defer e.splice(n.End(), n.End(), e.padAfter(n)+"}")
 	}
 	for entry := range slices.Chunk(n.Written(), 2) {
 		key, value := &entry[0], &entry[1]
@@ -90,6 +90,7 @@ func (e *edit) visitMap(n, parent *syntax.Node, c *change) {
 			if n.Field(key.Text()).Start() != value.Start() {
 				e.err = &syntax.Error{Offset: key.Start(), Cause: fmt.Sprintf(
 					"cannot add to %.64q: YAML readers disagree on whether the merge key below it overrides it: put << first", key.Text())}
+				return
 			}
 		}
 		e.visit(value, n, below)

@@ -11,10 +11,7 @@ func (e *edit) extendFlow(n *syntax.Node, more object.Node) {
 	w := e.flowWriter(n)
 	last := &n.Written()[len(n.Written())-1]
 	end := last.End()
-	comma := ","
-	if e.src[end-1] == ':' || last.Kind() == object.Null && last.Start() < end && e.src[last.Start()] == '!' {
-		comma = " ," // Or it would become part of the key or the tag.
-	}
+	comma := e.padAfter(last) + ","
 
 	// Where the last entry ends its line, add whole lines below it.
 	rest := strings.TrimLeft(e.src[end:], " \t")
@@ -37,11 +34,23 @@ func (e *edit) extendFlow(n *syntax.Node, more object.Node) {
 	e.splice(end, end, e.text(w.writer))
 }
 
+// padAfter returns a space if punctuation right after n would become part of
+// its colon or its tag.
+func (e *edit) padAfter(n *syntax.Node) string {
+	if n.Style() == syntax.Pair {
+		n = &n.Written()[1]
+	}
+	if n.End() == n.Lead() || strings.HasPrefix(e.src[n.Start():n.End()], "!") {
+		return " "
+	}
+	return ""
+}
+
 func (e *edit) replaceInFlow(n, parent *syntax.Node, value object.Node) {
 	w := e.flowWriter(parent)
 	if n.Start() == n.End() {
 		if n.Lead() == 0 { // A key with no ":" yet.
-			w.write(" :")
+			w.write(":")
 		}
 		w.write(" ")
 	}
@@ -88,6 +97,10 @@ func (e *edit) flowWriter(n *syntax.Node) *flowWriter {
 		if w.unit = "  "; ok && strings.HasPrefix(w.margin, outer) {
 			w.unit = w.margin[len(outer):]
 		}
+	}
+	if e.tree.Root.Style() == syntax.Block {
+		// Here a tab is an error on the line after an unquoted value.
+		w.margin, w.unit = strings.ReplaceAll(w.margin, "\t", "  "), strings.ReplaceAll(w.unit, "\t", "  ")
 	}
 	return w
 }

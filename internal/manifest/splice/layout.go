@@ -45,9 +45,7 @@ func layoutOf(tree *syntax.Tree) layout {
 	} else if i >= 0 {
 		l.newline = "\n"
 	}
-	if tree.Root != nil {
-		l.learn(tree.Root)
-	}
+	l.learn(tree.Root)
 	return l
 }
 

@@ -24,7 +24,7 @@ func verify(before *syntax.Tree, splices []Splice, changes *change) error {
 	if syntax.IsLimit(err) {
 		return errors.New("with the additions, " + err.Error()) // Its offset is not the file's.
 	}
-	if err != nil || after.Root == nil || after.Duplicate != nil || after.JSON != before.JSON || len(after.Source) != len(text) {
+	if err != nil || after.Duplicate != nil || after.JSON != before.JSON || len(after.Source) != len(text) {
 		return ErrMisread
 	}
 	if !object.Equal(changes.over(before.Root), after.Root) {

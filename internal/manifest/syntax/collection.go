@@ -3,12 +3,23 @@ package syntax
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
 )
 
 // smallMap is the most keys that are quicker to search than to index.
 const smallMap = 16
+
+// stacks saves each of thousands of small documents from growing its own.
+var stacks = sync.Pool{New: func() any { return new([64]Node) }}
+
+// borrowStack gives the parser room for pending nodes until the result is called.
+func (p *parser) borrowStack() (giveBack func()) {
+	stack := stacks.Get().(*[64]Node)
+	p.pending = stack[:0]
+	return func() { stacks.Put(stack) }
+}
 
 // open starts a collection, and returns the mark that closes it.
 func (p *parser) open() int {
@@ -31,6 +42,9 @@ func (p *parser) checkSize() {
 
 func (p *parser) push(child Node) {
 	p.checkSize()
+	if len(p.pending) == cap(p.pending) {
+		p.pending = slices.Grow(p.pending, len(p.pending)) // Left to itself, append grows a large slice slowly.
+	}
 	p.pending = append(p.pending, child)
 }
 

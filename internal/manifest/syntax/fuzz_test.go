@@ -1,9 +1,11 @@
-package syntax
+package syntax_test
 
 import (
 	"encoding/json"
 	"errors"
+	"flag"
 	"io"
+	"math/rand/v2"
 	"regexp"
 	"strings"
 	"testing"
@@ -12,6 +14,8 @@ import (
 	"sigs.k8s.io/yaml"
 	goyaml "sigs.k8s.io/yaml/goyaml.v2"
 
+	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest/manifesttest"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest/syntax"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
 )
 
@@ -40,7 +44,7 @@ var seeds = []string{
 	"1: a\n0x10: b\n1.50: c\nyes: d\n2001-01-01: e\n.inf: f\n",
 	`{"a": [1, -2.5e3, true, null, {}, []], "b": "\u00e9\n"}`, "{\n\t\"a\":\t1\n}\n", `{"a": 1,}`,
 	"a:\n\tb: 1\n", "a: 1\n b: 2\n", "a:\n  b: 1\n c: 2\n", "a: 1\n- b\n", "a: {{ .x }}\n", "a: 'x\n", "a: [1\n", "a: *x\n",
-	"a: &x [*x]\n", "a: \"\\q\"\n", "a: \"b\" c\n", "a: - b\n", "a: @b\n", "~: a\n", "<<: 1\n", "a: \x01\n", "a: \xff\n",
+	"a: &x [*x]\n", "a: \"\\q\"\n", "a: \"b\" c\n", "a: - b\n", "a: @b\n", "~: a\n", "<<: 1\n", "#\x00", "a: \x01\n", "a: \xff\n",
 }
 
 // beyondComparison matches what this package reads differently on purpose, or
@@ -55,30 +59,42 @@ func FuzzParse(f *testing.F) {
 	for _, seed := range seeds {
 		f.Add(seed)
 	}
-	f.Fuzz(func(t *testing.T, src string) {
-		tree, err := Parse(src)
-		if beyondComparison.MatchString(src) || IsLimit(err) || strings.HasPrefix(src, "\xff") || strings.HasPrefix(src, "\xfe") {
-			return
-		}
-		if err == nil && (tree.JSON || tree.Duplicate != nil) {
-			checkJSON(t, tree)
-			return
-		}
-		want, wantErr := kubernetesReads(src)
-		switch {
-		case err != nil && wantErr == nil && !strings.Contains(src, "!") && err.Error() != causeKey:
-			t.Fatalf("Parse(%q): %v, but Kubernetes reads %v", src, err, want)
-		case err == nil && wantErr != nil && !lenient.MatchString(src):
-			t.Fatalf("Parse(%q) succeeds, but Kubernetes says %v", src, wantErr)
-		case err == nil && wantErr == nil:
-			if diff := cmp.Diff(want, asJSON(tree)); diff != "" {
-				t.Fatalf("Parse(%q): -Kubernetes, +got:\n%s", src, diff)
-			}
-		}
-	})
+	f.Fuzz(checkAgainstKubernetes)
 }
 
-func checkJSON(t *testing.T, tree *Tree) {
+// TestParseRandom gets further into the grammar than random bytes do.
+func TestParseRandom(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for range *rounds {
+		checkAgainstKubernetes(t, manifesttest.RandomYAML(random))
+	}
+}
+
+var rounds = flag.Int("rounds", 20000, "how many random documents to try")
+
+func checkAgainstKubernetes(t *testing.T, src string) {
+	tree, err := syntax.Parse(src)
+	if beyondComparison.MatchString(src) || syntax.IsLimit(err) || strings.HasPrefix(src, "\xff") || strings.HasPrefix(src, "\xfe") {
+		return
+	}
+	if err == nil && (tree.JSON || tree.Duplicate != nil) {
+		checkJSON(t, tree)
+		return
+	}
+	want, wantErr := kubernetesReads(src)
+	switch {
+	case err != nil && wantErr == nil && !strings.Contains(src, "!") && !strings.HasPrefix(err.Error(), "a key must be"):
+		t.Fatalf("Parse(%q): %v, but Kubernetes reads %v", src, err, want)
+	case err == nil && wantErr != nil && !lenient.MatchString(src):
+		t.Fatalf("Parse(%q) succeeds, but Kubernetes says %v", src, wantErr)
+	case err == nil && wantErr == nil:
+		if diff := cmp.Diff(want, asJSON(tree)); diff != "" {
+			t.Fatalf("Parse(%q): -Kubernetes, +got:\n%s", src, diff)
+		}
+	}
+}
+
+func checkJSON(t *testing.T, tree *syntax.Tree) {
 	t.Helper()
 	if !tree.JSON {
 		return
@@ -116,10 +132,7 @@ func kubernetesReads(src string) (value any, err error) {
 }
 
 // asJSON returns the tree as encoding/json would decode it.
-func asJSON(tree *Tree) any {
-	if tree.Root == nil {
-		return nil
-	}
+func asJSON(tree *syntax.Tree) any {
 	data, err := json.Marshal(object.ToGo(tree.Root))
 	if err != nil {
 		return err.Error()

@@ -42,7 +42,6 @@ func (p *parser) pushItem(parse func() Node) {
 type folder struct {
 	src      string
 	json     bool
-	pending  []Node
 	of, last *Node
 }
 
@@ -51,7 +50,8 @@ func (f *folder) unfold(item *Node) *Node {
 		return f.last
 	}
 	// The same text has parsed before, so this cannot fail.
-	p := parser{src: f.src, json: f.json, pos: item.Start(), line: -1, depth: 2, limit: len(f.src), pending: f.pending}
+	p := parser{src: f.src, json: f.json, pos: item.Start(), line: -1, depth: 2, limit: len(f.src)}
+	defer p.borrowStack()()
 	var n Node
 	switch {
 	case f.json:
@@ -63,6 +63,6 @@ func (f *folder) unfold(item *Node) *Node {
 		n = p.blockMap()
 	}
 	n.lead = item.lead
-	f.of, f.last, f.pending = item, &n, p.pending
+	f.of, f.last = item, &n
 	return &n
 }

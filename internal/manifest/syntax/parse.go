@@ -24,7 +24,7 @@ const byteOrderMark = "\ufeff"
 type Tree struct {
 	// Source is the document's text, which the nodes' offsets point into.
 	Source string
-	// Root is nil if the document is empty.
+	// Root is null if the document is empty.
 	Root *Node
 	// JSON is true if the document is strict JSON.
 	JSON bool
@@ -40,10 +40,7 @@ type Tree struct {
 // follows. Any error is an *Error.
 func Parse(src string) (*Tree, error) {
 	start, _ := Begin(src)
-	if start == len(src) {
-		return &Tree{Source: src}, nil
-	}
-	if src[start] != '{' && src[start] != '[' {
+	if start == len(src) || src[start] != '{' && src[start] != '[' {
 		return parseYAML(src)
 	}
 	tree, err := parseJSON(src, start)
@@ -101,6 +98,7 @@ func (p *parser) skipByteOrderMark() {
 func parseYAML(src string) (tree *Tree, err error) {
 	defer catch(&err)
 	p := &parser{src: src, first: -1}
+	defer p.borrowStack()()
 	p.checkCharacters()
 	p.skipPreamble()
 	p.limit = p.pos + MaxObjectSize
@@ -115,6 +113,7 @@ func parseYAML(src string) (tree *Tree, err error) {
 func parseJSON(src string, start int) (tree *Tree, err error) {
 	defer catch(&err)
 	p := &parser{src: src, pos: start, json: true, flow: 1, limit: start + MaxObjectSize}
+	defer p.borrowStack()()
 	root := p.jsonValue()
 	end := p.pos
 	switch p.skipSpace(); {

@@ -1,0 +1,116 @@
+package manifest_test
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"strings"
+	"testing"
+	"unicode/utf16"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest/manifesttest"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
+)
+
+func utf16Text(text string, bigEndian bool) string {
+	var order binary.AppendByteOrder = binary.LittleEndian
+	if bigEndian {
+		order = binary.BigEndian
+	}
+	var data []byte
+	for _, unit := range utf16.Encode([]rune(text)) {
+		data = order.AppendUint16(data, unit)
+	}
+	return string(data)
+}
+
+func crlf(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") }
+
+// savedAs holds the ways in which editors and shells save a text.
+var savedAs = map[string]func(string) string{
+	"Clean":          func(s string) string { return s },
+	"CRLF":           crlf,
+	"CR":             func(s string) string { return strings.ReplaceAll(s, "\n", "\r") },
+	"ByteOrderMark":  func(s string) string { return "\ufeff" + s },
+	"PowerShell":     func(s string) string { return utf16Text("\ufeff"+crlf(s), false) },
+	"UTF16BigEndian": func(s string) string { return utf16Text("\ufeff"+s, true) },
+	"UTF16NoMark":    func(s string) string { return utf16Text(s, false) },
+	"UTF32": func(s string) string {
+		data, _ := binary.Append(nil, binary.LittleEndian, []rune("\ufeff"+s))
+		return string(data)
+	},
+}
+
+func TestEncodingsAreKept(t *testing.T) {
+	for _, tc := range []struct{ before, after string }{
+		{ours + "a: é😀\n", ours + "a: é😀\nb: \"ü\"\n"},
+		{"---\n" + ours, "---\n" + ours + "b: \"ü\"\n"},
+		{"{\n \"apiVersion\": \"pulumi.com/v1\"\n}\n", "{\n \"apiVersion\": \"pulumi.com/v1\",\n \"b\": \"ü\"\n}\n"},
+	} {
+		for name, save := range savedAs {
+			if diff := cmp.Diff(save(tc.after), rewrite(t, save(tc.before), "b: ü")); diff != "" {
+				t.Errorf("%s: Rewrite(): -want, +got:\n%s", name, diff)
+			}
+		}
+	}
+}
+
+func TestMarksOfJoinedFiles(t *testing.T) {
+	for _, joint := range []string{"---\n\ufeff", "\ufeff---\n"} {
+		if diff := cmp.Diff(ours+"a: 1\n"+joint+ours+"a: 1\n", rewrite(t, ours+joint+ours, "a: 1")); diff != "" {
+			t.Errorf("Rewrite(): -want, +got:\n%s", diff)
+		}
+	}
+}
+
+func TestSniff(t *testing.T) {
+	groups := (*manifesttest.Planner)(nil).APIGroups()
+	for name, save := range savedAs {
+		// The apiVersion crosses the boundary between two reads at each offset.
+		for pad := 66560 - 40; pad < 66560; pad += 3 {
+			for tail, want := range map[string]bool{ours: true, "# " + ours: false} {
+				data := save(strings.Repeat("\n", pad) + tail)
+				if got, err := manifest.Sniff(strings.NewReader(data), manifest.MaxFileSize+1, groups); got != want || err != nil {
+					t.Fatalf("%s: Sniff(%q after %d lines) = %t, %v", name, tail, pad, got, err)
+				}
+			}
+		}
+	}
+}
+
+func TestParseOne(t *testing.T) {
+	const want = `{"a":{"big":18446744073709551616,"date":"2001-12-14","float":1000,"mode":493,"true":true},"b":{"mode":493}}`
+	for _, text := range []string{
+		"# policy\n---\n--- # here\nb: &b {mode: 0755}\na:\n  <<: *b\n  on: yes\n  date: 2001-12-14\n  float: 1e3\n  big: 18446744073709551616\n...\n---\n",
+		want + "\n",
+	} {
+		for name, save := range savedAs {
+			root, err := manifest.ParseOne("p.yaml", []byte(save(text)))
+			if err != nil {
+				t.Fatalf("%s: ParseOne(): %v", name, err)
+			}
+			value := object.ToGo(root).(map[string]any)
+			value["a"].(map[string]any)["big"] = json.Number(object.Lookup(root, "a", "big").Text())
+			if got, _ := json.Marshal(value); string(got) != want {
+				t.Errorf("%s: ParseOne() = %s, want %s", name, got, want)
+			}
+		}
+	}
+}
+
+func TestParseOneErrors(t *testing.T) {
+	for text, want := range map[string]string{
+		"":                    "p.yaml:1: expected one document, but it is empty",
+		"# comment\n---\n":    "p.yaml:1: expected one document, but it is empty",
+		"a: 1\n---\n\nb: 2\n": "p.yaml:4: expected one document, but a second starts here",
+		"{}\n{}":              "p.yaml:2: expected one document, but a second starts here",
+		"a: 1\na: 2\n":        `p.yaml:2: duplicate key "a": keep one of the two`,
+		"a:\n\tb: 1\n":        "p.yaml:2: a tab is used for indentation: use spaces",
+	} {
+		if _, err := manifest.ParseOne("p.yaml", []byte(text)); errorText(err) != want {
+			t.Errorf("ParseOne(%q) error = %q, want %q", text, errorText(err), want)
+		}
+	}
+}

@@ -1,0 +1,141 @@
+package manifest_test
+
+import (
+	"encoding/json"
+	"errors"
+	"flag"
+	"maps"
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest/manifesttest"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest/splice"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
+)
+
+// scatter adds values at random places, and records what should result.
+type scatter struct {
+	*manifesttest.Planner
+	random        *rand.Rand
+	before, after []any
+}
+
+func newScatter(seed uint64) *scatter {
+	return &scatter{Planner: &manifesttest.Planner{}, random: rand.New(rand.NewPCG(seed, 0))}
+}
+
+var scattered = manifesttest.NewPlanner(`values: [
+  a, "on", 1, 1.5, true, "", "a: b", "x\ny\n", "x\n y", " x\n\n", {}, [], {k: v, m: {"000": [1]}}, [{k: "x\ny", l: [[]]}, [a, b]]]
+`).Add.Get("values")
+
+func (s *scatter) Plan(doc manifest.Document) ([]object.Edit, error) {
+	edits := s.edits(nil, doc.Root, nil)
+	s.before = append(s.before, decoded(doc.Root))
+	s.after = append(s.after, decoded(object.Edited(doc.Root, edits)))
+	return edits, nil
+}
+
+func (s *scatter) edits(edits []object.Edit, n object.Node, path object.Path) []object.Edit {
+	add := func(key string) {
+		if len(edits) < 50 && s.random.IntN(3) == 0 {
+			edits = append(edits, object.Edit{Parent: path, Key: key, Value: scattered.Index(s.random.IntN(scattered.Len()))})
+		}
+	}
+	for i := range n.Len() {
+		edits = s.edits(edits, n.Index(i), path.At(i))
+	}
+	for _, key := range n.Keys() {
+		// A key that spans lines is valid in flow style only while it has no value.
+		if object.Absent(n.Get(key)) && !strings.ContainsAny(key, " \n") {
+			add(key)
+		}
+		edits = s.edits(edits, n.Get(key), path.Key(key))
+	}
+	if n.Kind() == object.List || n.Kind() == object.Map && n.Get("added") == nil {
+		add("added")
+	}
+	return edits
+}
+
+// decoded returns a tree as kubectlReads would.
+func decoded(n object.Node) (value any) {
+	data, _ := json.Marshal(object.ToGo(n))
+	_ = json.Unmarshal(data, &value)
+	return value
+}
+
+var (
+	// unusual matches text that an edit may be refused for, or that kubectl
+	// reads in its own way.
+	unusual = regexp.MustCompile(`[!\x00\x{85}\x{2028}\x{2029}]|(?s:.)\x{feff}|\r[^\n]|\r$|[^\n]{1000}|(^|\n)(\.\.\.|%)|[}\]]\s*(#.*\s*)*[{\[]|\{[^{]*\}\s*\n\w`)
+)
+
+// FuzzRewrite edits at random, and has kubectl's decoder read the result.
+func FuzzRewrite(f *testing.F) {
+	for head, tables := range map[string][]map[string]diffCase{ours: {blockCases, flowCases, anchorCases}, "": {jsonCases}} {
+		for _, table := range tables {
+			for _, name := range slices.Sorted(maps.Keys(table)) {
+				before, _ := table[name].texts()
+				for seed := range uint64(8) {
+					f.Add(head+before, seed)
+					f.Add(head+strings.TrimSuffix(before, "\n"), seed)
+				}
+			}
+		}
+	}
+	f.Fuzz(checkScattered)
+}
+
+// TestRewriteRandom gets further into the grammar than random bytes do.
+func TestRewriteRandom(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for range *rounds {
+		checkScattered(t, ours+"k: "+manifesttest.RandomYAML(random), random.Uint64())
+		checkScattered(t, ours+manifesttest.RandomYAML(random), random.Uint64())
+	}
+}
+
+var rounds = flag.Int("rounds", 5000, "how many random documents to try")
+
+func checkScattered(t *testing.T, text string, seed uint64) {
+	if !unusual.MatchString(text) {
+		checkEdits(t, text, seed)
+		return
+	}
+	// It must not panic or hang.
+	_, _ = manifest.Rewrite("f.yaml", []byte(text), newScatter(seed))
+}
+
+func checkEdits(t *testing.T, text string, seed uint64) {
+	p := newScatter(seed)
+	out, err := manifest.Rewrite("f.yaml", []byte(text), p)
+	before, readErr := kubectlReads(text)
+	if readErr != nil {
+		return
+	}
+	// Whether a tab may start a line in flow style depends on the value above it.
+	if errors.Is(err, splice.ErrMisread) && !strings.Contains(text, "\t") {
+		t.Fatalf("Rewrite(%q): %v", text, err)
+	}
+	if err != nil {
+		return
+	}
+
+	want, planned := slices.Clone(before), 0
+	for i := range want {
+		if planned < len(p.before) && cmp.Equal(want[i], p.before[planned]) {
+			want[i] = p.after[planned]
+			planned++
+		}
+	}
+	got, err := kubectlReads(string(out))
+	if diff := cmp.Diff(want, got); err != nil || diff != "" {
+		t.Fatalf("Rewrite(%q) = %q, which kubectl reads with error %v and -want, +got:\n%s", text, out, err, diff)
+	}
+}

@@ -1,0 +1,77 @@
+// Package manifesttest has a stand-in planner for tests of the file handling.
+package manifesttest
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
+)
+
+// Planner adds the same values to each document, or to each item of a list.
+type Planner struct {
+	// Add maps paths such as "spec.volumes.0.name" to the values to put there
+	// if there is none. A last step of "+" appends to a list.
+	Add object.Node
+	// Seen and Warnings record the calls, as "file:line" and "file:line: message".
+	Seen, Warnings []string
+}
+
+// NewPlanner returns a planner whose Add is given in YAML.
+func NewPlanner(add string) *Planner {
+	root, err := manifest.ParseOne("additions", []byte(add))
+	if err != nil {
+		panic(err)
+	}
+	return &Planner{Add: root}
+}
+
+// APIGroups implements manifest.Planner.
+func (*Planner) APIGroups() []string { return []string{"pulumi.com", "auto.pulumi.com"} }
+
+// Warn implements manifest.Planner.
+func (p *Planner) Warn(file string, line int, message string) {
+	p.Warnings = append(p.Warnings, fmt.Sprintf("%s:%d: %s", file, line, message))
+}
+
+// Plan implements manifest.Planner.
+func (p *Planner) Plan(doc manifest.Document) ([]object.Edit, error) {
+	p.Seen = append(p.Seen, fmt.Sprintf("%s:%d", doc.File, doc.Line))
+	if object.StringAt(doc.Root, "kind") != "List" {
+		return p.edits(doc.Root), nil
+	}
+	var edits []object.Edit
+	items := doc.Root.Get("items")
+	for i := range items.Len() {
+		if !strings.Contains(object.StringAt(items.Index(i), "apiVersion"), "pulumi.com/") {
+			continue
+		}
+		for _, edit := range p.edits(items.Index(i)) {
+			edit.Parent = append(object.NewPath("items").At(i), edit.Parent...)
+			edits = append(edits, edit)
+		}
+	}
+	return edits, nil
+}
+
+func (p *Planner) edits(root object.Node) []object.Edit {
+	draft := object.NewDraft(root)
+	for _, spelled := range p.Add.Keys() {
+		var path object.Path
+		for step := range strings.SplitSeq(spelled, ".") {
+			if i, err := strconv.Atoi(step); err == nil {
+				path = path.At(i)
+			} else if step != "+" {
+				path = path.Key(step)
+			} else if list := path.Find(draft); list != nil {
+				path = path.At(list.Len())
+			} else {
+				path = path.At(0)
+			}
+		}
+		draft.Add(path, p.Add.Get(spelled))
+	}
+	return draft.Edits()
+}
