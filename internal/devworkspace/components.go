@@ -44,7 +44,7 @@ func read(spec *object.Cursor) workspace {
 	template := spec.Field("template")
 	w := workspace{
 		storageType: readStorageType(template.Field("attributes", storageTypeAttribute)),
-		bootstrap:   template.Field("attributes", bootstrapAttribute).Present(),
+		bootstrap:   isTrue(template.Field("attributes", bootstrapAttribute)),
 	}
 	if template.Field("parent").Present() {
 		w.unseen = "a parent"

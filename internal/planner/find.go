@@ -98,6 +98,9 @@ func (t Target) Kind() string { return t.kind.Name }
 // IsWorkspace reports whether the object stands for a workspace pod.
 func (t Target) IsWorkspace() bool { return t.kind.plan != nil }
 
+// Effect says what a change to the object's spec sets off.
+func (t Target) Effect() string { return t.kind.effect }
+
 // String names the object for people.
 func (t Target) String() string {
 	name := t.Name

@@ -16,6 +16,8 @@ type kind struct {
 	group string
 	// version is empty if every version has the fields that we read.
 	version string
+	// effect is what a change to the object's spec sets off.
+	effect string
 
 	// The rest is unset for NodePool, which is no workspace.
 	plan    func(*plan.Plan, policy.Settings) error
@@ -24,10 +26,10 @@ type kind struct {
 }
 
 var kinds = []kind{
-	{policy.Kind{Name: "Stack"}, "pulumi.com", "", pulumi.PlanStack, pulumi.SpecPath, pulumi.Hold},
-	{policy.Kind{Name: "Workspace"}, "auto.pulumi.com", "", pulumi.PlanWorkspace, pulumi.SpecPath, pulumi.Hold},
-	{policy.Kind{Name: "DevWorkspace", CapsByName: true}, "workspace.devfile.io", "v1alpha2", devworkspace.Plan, devworkspace.TemplatePath, devworkspace.Hold},
-	{Kind: policy.Kind{Name: karpenter.Kind}, group: karpenter.Group, version: karpenter.Version},
+	{policy.Kind{Name: "Stack"}, "pulumi.com", "", "runs pulumi up", pulumi.PlanStack, pulumi.SpecPath, pulumi.Hold},
+	{policy.Kind{Name: "Workspace"}, "auto.pulumi.com", "", "replaces its pod", pulumi.PlanWorkspace, pulumi.SpecPath, pulumi.Hold},
+	{policy.Kind{Name: "DevWorkspace", CapsByName: true}, "workspace.devfile.io", "v1alpha2", "restarts it, if started", devworkspace.Plan, devworkspace.TemplatePath, devworkspace.Hold},
+	{Kind: policy.Kind{Name: karpenter.Kind}, group: karpenter.Group, version: karpenter.Version, effect: "changes who acts on its drift"},
 }
 
 // APIGroups returns the groups of the kinds that we decorate.

@@ -23,16 +23,6 @@ type Result struct {
 	Undecided bool
 }
 
-// PlanAll plans every object of a document.
-func PlanAll(doc object.Node, scope Scope, p *policy.Policy) []Result {
-	targets := Find(doc, scope)
-	results := make([]Result, len(targets))
-	for i, t := range targets {
-		results[i] = t.Plan(p)
-	}
-	return results
-}
-
 // Plan decides what to add to the object. It is a pure function.
 func (t Target) Plan(p *policy.Policy) Result {
 	patches, err := readPatches(t.references)
@@ -58,6 +48,12 @@ func (t Target) Plan(p *policy.Policy) Result {
 	}
 	if err != nil {
 		return t.unchanged(result, err.Error())
+	}
+	if result.Skipped && t.IsWorkspace() {
+		// It still takes the disk that it requests itself.
+		own := plan.New(t.Object)
+		t.Review(own)
+		result.DiskRequest, result.Volumes, result.NeedsClaim = own.DiskRequest, own.Volumes, own.NeedsClaim
 	}
 	return result
 }

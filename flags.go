@@ -1,0 +1,27 @@
+package main
+
+import (
+	"slices"
+
+	"github.com/workspace-defaults/function-workspace-defaults/internal/policy"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/policyfile"
+)
+
+// policyFlags are pointers so that an empty value is an error, not the built-in policy.
+type policyFlags struct {
+	Policy       *string `help:"Read the policy from this file."        placeholder:"FILE" xor:"policy"`
+	PolicyInline *string `help:"The policy itself, as YAML or JSON." placeholder:"YAML" xor:"policy"`
+}
+
+func (f policyFlags) load() (*policy.Policy, error) {
+	return policyfile.Load(f.Policy, f.PolicyInline)
+}
+
+type inputFlags struct {
+	Namespace string   `help:"The namespace that profiles see for objects that have none." placeholder:"NAME" short:"n"`
+	Paths     []string `arg:"" help:"Files or directories. With none, or -, read stdin." name:"path" optional:""`
+}
+
+func (f inputFlags) readsStdin() bool {
+	return len(f.Paths) == 0 || slices.Contains(f.Paths, "-")
+}

@@ -1,0 +1,119 @@
+package fn
+
+import (
+	"fmt"
+	"strings"
+
+	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
+
+	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/report"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/rollout"
+)
+
+const conditionType = "WorkspaceDefaults"
+
+// The condition's reasons. People alert on them, so they never change.
+const (
+	reasonApplied       = "Applied"
+	reasonHeld          = "Held"
+	reasonNoWorkspaces  = "NoWorkspaces"
+	reasonWarnings      = "Warnings"
+	reasonInvalidPolicy = "InvalidPolicy"
+	reasonTooLarge      = "ResponseTooLarge"
+)
+
+// outcome is what happened to all the resources of one call.
+type outcome struct {
+	totals                 report.Totals
+	warnings, notes, holds []string
+}
+
+// add names the object as its Composition does, as it may have no name yet.
+func (o *outcome) add(resource string, r rollout.Result) {
+	o.totals.Count(r.Result)
+	if len(r.Warnings)+len(r.Notes)+len(r.Held) == 0 {
+		return
+	}
+	subject := fmt.Sprintf("%s %q", r.Kind(), resource)
+	if r.Name != "" && r.Name != resource {
+		subject += " (" + r.Name + ")"
+	}
+	o.warnings = append(o.warnings, report.About(subject, r.Warnings)...)
+	o.notes = append(o.notes, report.About(subject, r.Notes)...)
+	if r.Held != "" {
+		o.holds = append(o.holds, subject+" keeps the defaults it has "+r.Held)
+	}
+}
+
+func (o *outcome) condition(policySource string) condition {
+	c := condition{ok: true, reason: reasonApplied, message: fmt.Sprintf("Policy from %s: %s.", policySource, o.totals)}
+	switch {
+	case len(o.warnings) > 0:
+		c.ok, c.reason = false, reasonWarnings
+	case len(o.holds) > 0:
+		c.reason = reasonHeld
+	case o.totals.Empty():
+		c.reason = reasonNoWorkspaces
+		c.message = fmt.Sprintf("Policy from %s: found no workspace. If there should be one, put this step after the step that generates it.", policySource)
+	}
+	c.message += section("Warnings", o.warnings) + section("Held", o.holds) + section("Notes", o.notes)
+	return c
+}
+
+func section(title string, messages []string) string {
+	if len(messages) == 0 {
+		return ""
+	}
+	return " " + title + ": " + strings.Join(report.Shorten(messages), ". ") + "."
+}
+
+type condition struct {
+	ok      bool
+	reason  string
+	message string
+}
+
+// report sets the condition. Each result becomes an event on every reconcile,
+// so there is one only when the condition changes.
+func (c condition) report(rsp *fnv1.RunFunctionResponse, composite object.Node) {
+	c.set(rsp)
+	if c.isOn(composite) {
+		return
+	}
+	severity := fnv1.Severity_SEVERITY_WARNING
+	if c.ok {
+		severity = fnv1.Severity_SEVERITY_NORMAL
+	}
+	c.result(rsp, severity)
+}
+
+func (c condition) fatal(rsp *fnv1.RunFunctionResponse) {
+	c.set(rsp)
+	c.result(rsp, fnv1.Severity_SEVERITY_FATAL)
+}
+
+func (c condition) set(rsp *fnv1.RunFunctionResponse) {
+	status := fnv1.Status_STATUS_CONDITION_FALSE
+	if c.ok {
+		status = fnv1.Status_STATUS_CONDITION_TRUE
+	}
+	rsp.Conditions = []*fnv1.Condition{{
+		Type: conditionType, Status: status, Reason: c.reason, Message: &c.message, Target: fnv1.Target_TARGET_COMPOSITE.Enum(),
+	}}
+}
+
+func (c condition) result(rsp *fnv1.RunFunctionResponse, severity fnv1.Severity) {
+	rsp.Results = []*fnv1.Result{{Severity: severity, Reason: &c.reason, Message: c.message, Target: fnv1.Target_TARGET_COMPOSITE.Enum()}}
+}
+
+func (c condition) isOn(composite object.Node) bool {
+	status := "False"
+	if c.ok {
+		status = "True"
+	}
+	observed := object.NewPath("status", "conditions").Where(object.Pair{Key: "type", Value: conditionType}).Find(composite)
+	return object.StringAt(observed, "status") == status &&
+		object.StringAt(observed, "reason") == c.reason &&
+		object.StringAt(observed, "message") == c.message
+}

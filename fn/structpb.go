@@ -1,0 +1,135 @@
+package fn
+
+import (
+	"slices"
+	"strconv"
+
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
+)
+
+// pbNode views a protobuf value in place. Crossplane may send hundreds of
+// resources, and the SDK's helpers would copy each one twice.
+type pbNode struct{ value *structpb.Value }
+
+func view(s *structpb.Struct) object.Node {
+	if s == nil {
+		return nil
+	}
+	return pbNode{structpb.NewStructValue(s)}
+}
+
+func (n pbNode) Kind() object.Kind {
+	switch n.value.GetKind().(type) {
+	case *structpb.Value_StructValue:
+		return object.Map
+	case *structpb.Value_ListValue:
+		return object.List
+	case *structpb.Value_StringValue:
+		return object.String
+	case *structpb.Value_NumberValue:
+		return object.Number
+	case *structpb.Value_BoolValue:
+		return object.Bool
+	default:
+		return object.Null
+	}
+}
+
+func (n pbNode) Get(key string) object.Node {
+	if field, ok := n.value.GetStructValue().GetFields()[key]; ok {
+		return pbNode{field}
+	}
+	return nil
+}
+
+func (n pbNode) Keys() []string {
+	fields := n.value.GetStructValue().GetFields()
+	keys := make([]string, 0, len(fields))
+	for key := range fields {
+		keys = append(keys, key)
+	}
+	slices.Sort(keys)
+	return keys
+}
+
+func (n pbNode) Len() int { return len(n.value.GetListValue().GetValues()) }
+
+func (n pbNode) Index(i int) object.Node {
+	return pbNode{n.value.GetListValue().GetValues()[i]}
+}
+
+func (n pbNode) Text() string {
+	switch v := n.value.GetKind().(type) {
+	case *structpb.Value_StringValue:
+		return v.StringValue
+	case *structpb.Value_NumberValue:
+		return object.FormatFloat(v.NumberValue)
+	case *structpb.Value_BoolValue:
+		return strconv.FormatBool(v.BoolValue)
+	default:
+		return ""
+	}
+}
+
+func toProto(n object.Node) *structpb.Value {
+	switch n.Kind() {
+	case object.Map:
+		keys := n.Keys()
+		fields := make(map[string]*structpb.Value, len(keys))
+		for _, key := range keys {
+			fields[key] = toProto(n.Get(key))
+		}
+		return structpb.NewStructValue(&structpb.Struct{Fields: fields})
+	case object.List:
+		values := make([]*structpb.Value, n.Len())
+		for i := range values {
+			values[i] = toProto(n.Index(i))
+		}
+		return structpb.NewListValue(&structpb.ListValue{Values: values})
+	case object.String:
+		return structpb.NewStringValue(n.Text())
+	case object.Number:
+		number, _ := strconv.ParseFloat(n.Text(), 64) // A number's text always parses.
+		return structpb.NewNumberValue(number)
+	case object.Bool:
+		return structpb.NewBoolValue(n.Text() == "true")
+	default:
+		return structpb.NewNullValue()
+	}
+}
+
+// apply makes edits in place. root must come from view.
+func apply(root object.Node, edits []object.Edit) {
+	for _, edit := range edits {
+		parent := edit.Parent.Find(root).(pbNode).value
+		if list := parent.GetListValue(); list != nil {
+			list.Values = append(list.Values, toProto(edit.Value))
+		} else {
+			setField(parent.GetStructValue(), edit.Key, toProto(edit.Value))
+		}
+	}
+}
+
+// annotate sets an annotation, replacing any value that it has. It leaves an
+// object alone whose metadata is not an object: the cluster refuses that anyway.
+func annotate(obj object.Node, key, value string) {
+	holder := obj.(pbNode).value.GetStructValue()
+	for _, field := range []string{"metadata", "annotations"} {
+		if object.Absent(pbNode{holder.GetFields()[field]}) {
+			setField(holder, field, structpb.NewStructValue(&structpb.Struct{}))
+		}
+		if holder = holder.GetFields()[field].GetStructValue(); holder == nil {
+			return
+		}
+	}
+	setField(holder, key, structpb.NewStringValue(value))
+}
+
+func setField(s *structpb.Struct, key string, value *structpb.Value) {
+	if s.Fields == nil {
+		s.Fields = map[string]*structpb.Value{}
+	}
+	s.Fields[key] = value
+}

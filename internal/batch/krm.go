@@ -1,0 +1,73 @@
+package batch
+
+import (
+	"fmt"
+
+	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/planner"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/policy"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/policyfile"
+)
+
+// functionConfig returns a ResourceList's own policy, else fallback.
+func functionConfig(doc manifest.Document, fallback *policy.Policy) (*policy.Policy, error) {
+	config := doc.Root.Get("functionConfig")
+	if object.Absent(config) || config.Kind() == object.Map && len(config.Keys()) == 0 {
+		return fallback, nil
+	}
+	return policyfile.FromNode(fmt.Sprintf("%s:%d: functionConfig", doc.File, doc.Line), config)
+}
+
+// resultsOf gives an object's messages the shape of the KRM function spec.
+func resultsOf(r planner.Result) []object.Node {
+	ref := []object.Field{
+		{Key: "apiVersion", Value: object.NewString(object.StringAt(r.Object, "apiVersion"))},
+		{Key: "kind", Value: object.NewString(r.Kind())},
+		{Key: "name", Value: object.NewString(r.Name)},
+	}
+	if r.Namespace != "" {
+		ref = append(ref, object.Field{Key: "namespace", Value: object.NewString(r.Namespace)})
+	}
+	var results []object.Node
+	add := func(severity string, messages []string) {
+		for _, message := range messages {
+			results = append(results, object.NewMap(
+				object.Field{Key: "message", Value: object.NewString(message)},
+				object.Field{Key: "severity", Value: object.NewString(severity)},
+				object.Field{Key: "resourceRef", Value: object.NewMap(ref...)},
+			))
+		}
+	}
+	add("warning", r.Warnings)
+	add("info", r.Notes)
+	return results
+}
+
+// resultEdits adds the results that the ResourceList doesn't have yet.
+func resultEdits(list object.Node, results []object.Node) []object.Edit {
+	const field = "results"
+	if len(results) == 0 {
+		return nil
+	}
+	existing := list.Get(field)
+	if object.Absent(existing) {
+		return []object.Edit{{Key: field, Value: object.NewList(results...)}}
+	}
+	var edits []object.Edit
+	for _, result := range results {
+		if existing.Kind() == object.List && !contains(existing, result) {
+			edits = append(edits, object.Edit{Parent: object.NewPath(field), Value: result})
+		}
+	}
+	return edits
+}
+
+func contains(list, item object.Node) bool {
+	for i := range list.Len() {
+		if object.Equal(list.Index(i), item) {
+			return true
+		}
+	}
+	return false
+}

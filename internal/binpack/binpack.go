@@ -1,0 +1,107 @@
+// Package binpack finds how few nodes can hold a fleet's disk requests.
+package binpack
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Group is a number of items of one size.
+type Group struct {
+	Size  int64
+	Count int
+}
+
+// maxStates keeps the exact search to a fraction of a second.
+const maxStates = 1 << 21
+
+// Fewest returns bounds on the number of bins that the items need: most are
+// enough, and fewer than least are not. The two are equal unless the fleet has
+// too many sizes to search. Sizes must be positive, and at most capacity.
+func Fewest(groups []Group, capacity int64) (least, most int) {
+	groups = slices.SortedFunc(slices.Values(groups), func(a, b Group) int { return cmp.Compare(b.Size, a.Size) })
+	least, most = lowerBound(groups, capacity), firstFit(groups, capacity)
+	if least < most {
+		if exact, ok := search(groups, capacity); ok {
+			return exact, exact
+		}
+	}
+	return least, most
+}
+
+// firstFit fills one bin at a time with the largest items that fit.
+func firstFit(groups []Group, capacity int64) int {
+	groups = slices.Clone(groups)
+	bins := 0
+	for ; len(groups) > 0; bins++ {
+		room := capacity
+		for i := range groups {
+			taken := min(int64(groups[i].Count), room/groups[i].Size)
+			groups[i].Count -= int(taken)
+			room -= taken * groups[i].Size
+		}
+		groups = slices.DeleteFunc(groups, func(g Group) bool { return g.Count == 0 })
+	}
+	return bins
+}
+
+// lowerBound is the larger of two counts: the bins that the total size fills,
+// and those that the items of each size and up need by their number alone.
+func lowerBound(groups []Group, capacity int64) int {
+	var full, bound int
+	var rest, items int64
+	for _, g := range groups {
+		for range g.Count { // One at a time, as the total may not fit in 64 bits.
+			if rest += g.Size; rest > capacity {
+				full, rest = full+1, rest-capacity
+			}
+		}
+		items += int64(g.Count)
+		perBin := capacity / g.Size
+		bound = max(bound, int((items+perBin-1)/perBin))
+	}
+	if rest > 0 {
+		full++
+	}
+	return max(bound, full)
+}
+
+// packing is a number of closed bins, and what the open one holds.
+type packing struct {
+	closed int
+	open   int64
+}
+
+func (p packing) add(size, capacity int64) packing {
+	if p.open+size > capacity {
+		return packing{p.closed + 1, size}
+	}
+	return packing{p.closed, p.open + size}
+}
+
+// search finds the best packing of every sub-fleet, each numbered by its counts
+// as digits, from the packings of those with one item fewer.
+func search(groups []Group, capacity int64) (bins int, ok bool) {
+	states := 1
+	strides := make([]int, len(groups))
+	for i, g := range groups {
+		strides[i] = states
+		if states *= g.Count + 1; states > maxStates {
+			return 0, false
+		}
+	}
+	best := make([]packing, states)
+	for state := 1; state < states; state++ {
+		best[state].closed = states
+		for i, g := range groups {
+			if state/strides[i]%(g.Count+1) == 0 {
+				continue
+			}
+			p := best[state-strides[i]].add(g.Size, capacity)
+			if cmp.Or(cmp.Compare(p.closed, best[state].closed), cmp.Compare(p.open, best[state].open)) < 0 {
+				best[state] = p
+			}
+		}
+	}
+	return best[states-1].closed + 1, true
+}

@@ -1,0 +1,75 @@
+// Package policyfile loads a policy from text, for the hosts that are given one.
+package policyfile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+
+	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/planner"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/policy"
+)
+
+// maxSize is far above any real policy: etcd could not store a larger one.
+const maxSize = 4 << 20
+
+// Load returns the policy in a file, or given inline, or else the built-in one.
+// A flag that is given but empty is an error: it is most often an unset variable.
+func Load(file, inline *string) (*policy.Policy, error) {
+	switch {
+	case file != nil:
+		return Read(*file)
+	case inline != nil:
+		return Parse("--policy-inline", []byte(*inline))
+	}
+	return policy.BuiltIn(), nil
+}
+
+// Read loads the policy in a file.
+func Read(path string) (*policy.Policy, error) {
+	data, err := readLimited(path)
+	if err != nil {
+		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+			err = pathErr.Err
+		}
+		return nil, fmt.Errorf("cannot read policy file %q: %w", path, err)
+	}
+	return Parse(path, data)
+}
+
+func readLimited(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return io.ReadAll(io.LimitReader(f, maxSize+1))
+}
+
+// Parse loads a policy from YAML or JSON. Errors start with name.
+func Parse(name string, data []byte) (*policy.Policy, error) {
+	if len(data) > maxSize {
+		return nil, fmt.Errorf("%s: a policy may be at most 4 MiB", name)
+	}
+	doc, err := manifest.ParseOne(name, data)
+	if err != nil {
+		return nil, err
+	}
+	return FromNode(name, doc)
+}
+
+// FromNode loads a policy that must be whole in itself. Errors start with name.
+func FromNode(name string, doc object.Node) (*policy.Policy, error) {
+	p, err := planner.LoadPolicy(doc)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	if p.FromEnvironment != "" {
+		return nil, fmt.Errorf("%s: invalid policy: fromEnvironment: works only in a Composition step's input; give the policy itself", name)
+	}
+	return p, nil
+}

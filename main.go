@@ -1,0 +1,93 @@
+// Command function-workspace-defaults adds storage defaults to generated
+// workspaces: as a Crossplane function, a Kratix step, or on files.
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+const name = "function-workspace-defaults"
+
+// The exit codes other than 0.
+const (
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+// version is set by release builds.
+var version string
+
+type cli struct {
+	Version kong.VersionFlag `help:"Print the version and exit."`
+
+	Serve    serveCmd    `cmd:"" default:"withargs" help:"Run the Crossplane composition function. This is the default."`
+	Kratix   kratixCmd   `cmd:""                    help:"Run as a Kratix pipeline step: decorate the output directory in place."`
+	Decorate decorateCmd `cmd:""                    help:"Add the defaults to manifests. Also a KRM function and a Helm post-renderer."`
+	Explain  explainCmd  `cmd:""                    help:"Say what decorate would do and why. Changes nothing."`
+}
+
+// streams are the standard streams: data goes to out, messages to err.
+type streams struct {
+	in       io.Reader
+	out, err io.Writer
+}
+
+func main() {
+	os.Exit(run(os.Args[1:], streams{in: os.Stdin, out: os.Stdout, err: os.Stderr}))
+}
+
+func run(args []string, s streams) (code int) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			fmt.Fprintf(s.err, "%s: internal error, please report it: %v\n", name, cause)
+			code = exitFailure
+		}
+	}()
+	parser := kong.Must(&cli{},
+		kong.Name(name),
+		kong.Description("Adds disk requests, limits and emptyDir size limits to Pulumi Stacks and DevWorkspaces, and gives Karpenter NodePools terminate-first drift."),
+		kong.Writers(s.out, s.err),
+		kong.Vars{"version": name + " " + buildVersion()},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		// An inline policy may start with "---".
+		kong.WithHyphenPrefixedParameters(true),
+		kong.Bind(s),
+		kong.BindToProvider(untilSignal),
+	)
+	command, err := parser.Parse(args)
+	if err != nil {
+		fmt.Fprintf(s.err, "%s: %v; see --help\n", name, err)
+		return exitUsage
+	}
+	if err := command.Run(); err != nil {
+		fmt.Fprintf(s.err, "%s: %v\n", name, err)
+		return exitFailure
+	}
+	return 0
+}
+
+// untilSignal is called only for commands that take a context, so a signal still
+// ends the others at once. So does a second signal.
+func untilSignal() (context.Context, error) {
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
+	context.AfterFunc(ctx, stop)
+	return ctx, nil
+}
+
+func buildVersion() string {
+	if version != "" {
+		return version
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

@@ -1,0 +1,45 @@
+package main
+
+import (
+	"context"
+	"errors"
+
+	"github.com/workspace-defaults/function-workspace-defaults/fn"
+)
+
+type serveCmd struct {
+	policyFlags `embed:""`
+
+	Debug              bool   `help:"Log each call." short:"d"`
+	Network            string `default:"tcp" help:"The network to listen on."`
+	Address            string `default:":9443" help:"The address to listen on for gRPC."`
+	TLSCertsDir        string `aliases:"tls-server-certs-dir" env:"TLS_SERVER_CERTS_DIR" help:"The directory with tls.crt, tls.key and the clients' ca.crt." placeholder:"DIR"`
+	Insecure           bool   `help:"Serve without TLS, even if there are certificates. For local use."`
+	MaxRecvMessageSize int    `default:"32" help:"The largest request to accept, in MB."`
+	MetricsAddress     string `default:":8080" help:"The address of the Prometheus metrics. Empty turns them off."`
+	HealthAddress      string `help:"An address for plain HTTP /healthz and /readyz, for the kubelet's probes." placeholder:"ADDRESS"`
+}
+
+// Validate is called by kong, which reports its error as bad usage.
+func (c *serveCmd) Validate() error {
+	// A protobuf message cannot reach 2 GiB.
+	if c.MaxRecvMessageSize < 1 || c.MaxRecvMessageSize > 2047 {
+		return errors.New("--max-recv-message-size must be from 1 to 2047 (MB)")
+	}
+	return nil
+}
+
+func (c *serveCmd) Run(ctx context.Context) error {
+	return fn.Server{
+		Network:        c.Network,
+		Address:        c.Address,
+		TLSCertsDir:    c.TLSCertsDir,
+		Insecure:       c.Insecure,
+		MaxRequestSize: c.MaxRecvMessageSize << 20,
+		MetricsAddress: c.MetricsAddress,
+		HealthAddress:  c.HealthAddress,
+		PolicyFile:     c.Policy,
+		PolicyInline:   c.PolicyInline,
+		Debug:          c.Debug,
+	}.Serve(ctx)
+}
