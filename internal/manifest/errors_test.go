@@ -38,6 +38,7 @@ func TestRefusals(t *testing.T) {
 	cases := map[string]struct{ text, want string }{
 		"DuplicateKey":       {"a: 1\n---\n" + ours + "spec:\n  a: hunter2\n  'a': 2\n", `6: duplicate key "a": keep one of the two`},
 		"DuplicateJSONKey":   {"{\"apiVersion\": \"pulumi.com/v1\",\n\"a\": 1,\n\"a\": 2}", `3: duplicate key "a": keep one of the two`},
+		"MissingMarker":      {ours + "kind: Stack\napiVersion: v1\nkind: Secret\n", `3: duplicate key "apiVersion": put "---" between two objects`},
 		"Tab":                {ours + "spec:\n\ta: hunter2\n", "3: " + tab},
 		"TabAfterValue":      {ours + "spec:\n  a: 1\n\tb: 2\n", "4: " + tab},
 		"TabInBlockScalar":   {ours + "a: |\n\thunter2\n", "3: " + tab},

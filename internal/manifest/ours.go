@@ -12,11 +12,24 @@ func (d document) isOurs(groups []string) bool {
 	if d.err != nil {
 		return declares(d.text, groups)
 	}
+	if root := d.tree.Root; d.tree.Duplicate != nil && root.Kind() == object.Map {
+		// Where a "---" is missing, the next object's apiVersion hides ours.
+		for entry := range slices.Chunk(root.Written(), 2) {
+			if entry[0].Text() == "apiVersion" && inGroups(entry[1].Text(), groups) {
+				return true
+			}
+		}
+	}
 	return holdsOurs(d.tree.Root, groups)
 }
 
+func inGroups(apiVersion string, groups []string) bool {
+	group, _, ok := strings.Cut(apiVersion, "/")
+	return ok && slices.Contains(groups, group)
+}
+
 func holdsOurs(n object.Node, groups []string) bool {
-	if group, _, ok := strings.Cut(object.StringAt(n, "apiVersion"), "/"); ok && slices.Contains(groups, group) {
+	if inGroups(object.StringAt(n, "apiVersion"), groups) {
 		return true
 	}
 	if items := n.Get("items"); items != nil {

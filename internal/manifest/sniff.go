@@ -81,7 +81,7 @@ func Sniff(r io.Reader, size int64, groups []string) (bool, error) {
 		if findVersion(text, groups, func(before string) bool { return (kept == 0 || len(before) >= lookBehind) && accept(before) }) {
 			return true, nil
 		}
-		if err == io.EOF || err == io.ErrUnexpectedEOF { //nolint:errorlint // ReadFull returns these bare.
+		if err == io.EOF || err == io.ErrUnexpectedEOF {
 			return false, nil
 		}
 		if err != nil {

@@ -10,7 +10,7 @@ import (
 func RandomYAML(random *rand.Rand) string {
 	g := generator{random: random}
 	g.collection(0, 3)
-	text := g.String()
+	text := g.text.String()
 	for range random.IntN(3) {
 		at := random.IntN(len(text) + 1)
 		end := min(at+random.IntN(3), len(text))
@@ -26,7 +26,7 @@ func RandomYAML(random *rand.Rand) string {
 }
 
 type generator struct {
-	strings.Builder
+	text    strings.Builder
 	random  *rand.Rand
 	anchors []string
 }
@@ -35,26 +35,26 @@ func (g *generator) pick(choices ...string) string { return choices[g.random.Int
 
 // write picks one of the choices, in which a line break is followed by indent.
 func (g *generator) write(indent int, choices ...string) {
-	g.WriteString(strings.ReplaceAll(g.pick(choices...), "\n", "\n"+strings.Repeat(" ", indent)))
+	g.text.WriteString(strings.ReplaceAll(g.pick(choices...), "\n", "\n"+strings.Repeat(" ", indent)))
 }
 
 func (g *generator) endLine(indent int) {
 	g.write(indent, "", "", "", "", "", " ", " # c", "\n", "\n# c", "\n   # c", "\n    ")
-	g.WriteString("\n")
+	g.text.WriteString("\n")
 }
 
 func (g *generator) collection(indent, depth int) {
 	isList := depth < 3 && g.random.IntN(3) == 0
 	for i := range 1 + g.random.IntN(3) {
 		if i > 0 {
-			g.WriteString(strings.Repeat(" ", indent))
+			g.text.WriteString(strings.Repeat(" ", indent))
 		}
 		key := string(rune('p' + i))
 		switch {
 		case isList:
-			g.WriteString("-")
+			g.text.WriteString("-")
 		case len(g.anchors) > 0 && g.random.IntN(6) == 0:
-			g.WriteString("<<: *" + g.pick(g.anchors...) + "\n")
+			g.text.WriteString("<<: *" + g.pick(g.anchors...) + "\n")
 			continue
 		default:
 			g.write(indent, key+":", key+":", key+":", key+" :", `"`+key+`":`, "? "+key+"\n:")
@@ -65,7 +65,7 @@ func (g *generator) collection(indent, depth int) {
 
 func (g *generator) value(indent, depth int, inList bool) {
 	if inList && depth > 0 && g.random.IntN(2) == 0 {
-		g.WriteString(" ")
+		g.text.WriteString(" ")
 		g.collection(indent+2, depth)
 		return
 	}
@@ -86,7 +86,7 @@ func (g *generator) value(indent, depth int, inList bool) {
 	case 2, 3, 4, 5:
 		g.endLine(indent)
 		indent += 1 + g.random.IntN(3)
-		g.WriteString(strings.Repeat(" ", indent))
+		g.text.WriteString(strings.Repeat(" ", indent))
 		g.collection(indent, depth)
 	default:
 		g.write(indent, " ", " ", " ", "\n  ", " # c\n  ")
@@ -101,13 +101,13 @@ func (g *generator) anchor() func() {
 		return func() {}
 	}
 	name := g.pick("a", "b", "c", "d")
-	g.WriteString(" &" + name + " ")
+	g.text.WriteString(" &" + name + " ")
 	return func() { g.anchors = append(g.anchors, name) }
 }
 
 func (g *generator) flow(indent, depth int) {
 	if len(g.anchors) > 0 && g.random.IntN(2) == 0 {
-		g.WriteString("*" + g.pick(g.anchors...))
+		g.text.WriteString("*" + g.pick(g.anchors...))
 		return
 	}
 	defer g.anchor()()
@@ -116,19 +116,19 @@ func (g *generator) flow(indent, depth int) {
 		return
 	}
 	brackets, gap := g.pick("{}", "[]"), g.pick("", " ", "\n ", " # c\n")
-	g.WriteString(brackets[:1])
+	g.text.WriteString(brackets[:1])
 	for i := range 1 + g.random.IntN(2) {
 		g.write(indent, ","[:min(i, 1)]+gap)
 		if brackets == "{}" || g.random.IntN(6) == 0 {
-			g.WriteString(string(rune('p' + i)))
+			g.text.WriteString(string(rune('p' + i)))
 			if g.random.IntN(6) == 0 {
 				g.write(indent, "", ": ")
 				continue
 			}
-			g.WriteString(": ")
+			g.text.WriteString(": ")
 		}
 		g.flow(indent, depth-1)
 	}
 	g.write(indent, gap, ","+gap)
-	g.WriteString(brackets[1:])
+	g.text.WriteString(brackets[1:])
 }

@@ -33,11 +33,7 @@ func (e *edit) endOfBlock(n *syntax.Node) int {
 
 func endsInLiteral(n *syntax.Node) bool {
 	for n.Style() == syntax.Block {
-		if n.Kind() == object.List {
-			n = n.Item(n.Len() - 1)
-		} else {
-			n = &n.Written()[len(n.Written())-1]
-		}
+		n = &n.Written()[len(n.Written())-1]
 	}
 	return n.Style() == syntax.Literal && strings.HasSuffix(n.Text(), "\n")
 }

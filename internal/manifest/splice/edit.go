@@ -60,13 +60,8 @@ func (e *edit) visitAlias(n, parent *syntax.Node, c *change) {
 }
 
 func (e *edit) visitList(n, parent *syntax.Node, c *change) {
-	written := n.Written()
-	for i := range written {
-		if below := c.item(i); below != nil {
-			e.visit(n.Item(i), n, below)
-		} else {
-			e.visit(&written[i], n, nil)
-		}
+	for i := range n.Len() {
+		e.visit(n.Item(i), n, c.item(i))
 	}
 	if c != nil && len(c.appends) > 0 {
 		e.extend(n, parent, object.NewList(c.appends...))

@@ -26,23 +26,34 @@ type anchor struct {
 	size, height int
 }
 
+func (p *parser) atProperty() bool { return p.peek() == '&' || p.peek() == '!' }
+
+// propertyText reads a tag, or the name of an anchor.
+func (p *parser) propertyText() string {
+	if p.peek() == '&' {
+		return p.anchorName()
+	}
+	start := p.pos
+	for !p.blankAt(p.pos) {
+		p.pos++
+	}
+	return p.src[start:p.pos]
+}
+
 // property parses one anchor or tag.
 func (p *parser) property(props *properties) {
-	start := p.pos
+	start, c := p.pos, p.peek()
 	p.exotic++
-	switch c := p.peek(); {
+	switch text := p.propertyText(); {
 	case c == '&' && props.anchor == nil:
 		if p.anchors == nil {
 			p.anchors = map[string]*anchor{}
 		}
 		props.anchor, props.aliasSize, props.deepest = &anchor{}, p.aliasSize, p.deepest
-		p.anchors[p.anchorName()] = props.anchor
+		p.anchors[text] = props.anchor
 		p.deepest = p.depth
 	case c == '!' && props.tag == "":
-		for !p.blankAt(p.pos) {
-			p.pos++
-		}
-		props.tag = p.src[start:p.pos]
+		props.tag = text
 	default:
 		p.fail(start, "a value may have only one anchor and one tag")
 	}

@@ -159,7 +159,7 @@ func (p *parser) implicitKey() Node {
 		p.fail(start, "a list entry among the keys of a map: correct its indentation")
 	}
 	var props properties
-	for ; p.peek() == '&' || p.peek() == '!'; p.skipBlanks() {
+	for ; p.atProperty(); p.skipBlanks() {
 		p.property(&props)
 	}
 	var key Node
@@ -186,10 +186,8 @@ func (p *parser) fitsKey(start int) bool {
 // atKey looks ahead for a scalar or alias that is followed by a colon.
 func (p *parser) atKey() bool {
 	start := p.pos
-	for ; p.peek() == '&' || p.peek() == '!'; p.skipBlanks() {
-		for !p.blankAt(p.pos) {
-			p.pos++
-		}
+	for ; p.atProperty(); p.skipBlanks() {
+		p.propertyText()
 	}
 	switch c := p.peek(); {
 	case c == '"' || c == '\'':

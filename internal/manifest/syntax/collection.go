@@ -72,11 +72,8 @@ func (p *parser) closeAs(kind object.Kind, style Style, mark, start, end int) No
 	n := newNode(kind, style, start, end)
 	n.written = slices.Clone(p.pending[mark:])
 	p.pending = p.pending[:mark]
-	switch {
-	case kind == object.Map && !isSimple(n.written):
+	if kind == object.Map && !isSimple(n.written) {
 		n.extra = p.resolveFields(n.written)
-	case kind == object.List && p.foldsItems():
-		n.extra = &extra{folder: &folder{src: p.src, json: p.json}}
 	}
 	p.depth--
 	return n
@@ -112,7 +109,7 @@ func (p *parser) resolveFields(written []Node) *extra {
 			continue
 		}
 		if _, repeated := x.index[key.text]; repeated && p.duplicate == nil {
-			p.duplicate = &Error{Offset: key.Start(), Cause: fmt.Sprintf("duplicate key %.64q: keep one of the two", key.text)}
+			p.duplicate = duplicateError(key)
 		}
 		x.index[key.text] = i
 	}
@@ -129,6 +126,14 @@ func (p *parser) resolveFields(written []Node) *extra {
 		}
 	}
 	return x
+}
+
+func duplicateError(key *Node) *Error {
+	fix := "keep one of the two"
+	if key.text == "apiVersion" {
+		fix = `put "---" between two objects`
+	}
+	return &Error{Offset: key.Start(), Cause: fmt.Sprintf("duplicate key %.64q: %s", key.text, fix)}
 }
 
 func (p *parser) merge(into *extra, value *Node) {

@@ -24,6 +24,8 @@ type parser struct {
 	inItems bool
 	// object is where the current object starts, and limit where it must end.
 	object, limit int
+	// folded is what the folded items share.
+	folded *extra
 
 	anchors   map[string]*anchor
 	anchored  int32

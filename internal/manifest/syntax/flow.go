@@ -85,7 +85,7 @@ func (p *parser) atFlowEnd() bool {
 
 func (p *parser) flowNode() Node {
 	var props properties
-	for ; p.peek() == '&' || p.peek() == '!'; p.skipSpace() {
+	for ; p.atProperty(); p.skipSpace() {
 		p.property(&props)
 	}
 	switch {

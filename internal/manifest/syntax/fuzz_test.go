@@ -44,7 +44,7 @@ var seeds = []string{
 	"1: a\n0x10: b\n1.50: c\nyes: d\n2001-01-01: e\n.inf: f\n",
 	`{"a": [1, -2.5e3, true, null, {}, []], "b": "\u00e9\n"}`, "{\n\t\"a\":\t1\n}\n", `{"a": 1,}`,
 	"a:\n\tb: 1\n", "a: 1\n b: 2\n", "a:\n  b: 1\n c: 2\n", "a: 1\n- b\n", "a: {{ .x }}\n", "a: 'x\n", "a: [1\n", "a: *x\n",
-	"a: &x [*x]\n", "a: \"\\q\"\n", "a: \"b\" c\n", "a: - b\n", "a: @b\n", "~: a\n", "<<: 1\n", "#\x00", "a: \x01\n", "a: \xff\n",
+	"0:\n &0::", "a: &x [*x]\n", "a: \"\\q\"\n", "a: \"b\" c\n", "a: - b\n", "a: @b\n", "~: a\n", "<<: 1\n", "#\x00", "a: \x01\n", "a: \xff\n",
 }
 
 // beyondComparison matches what this package reads differently on purpose, or

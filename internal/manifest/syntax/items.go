@@ -14,8 +14,6 @@ const (
 // inList reports whether the open list is the document's top-level "items".
 func (p *parser) inList() bool { return p.inItems && p.depth == 2 }
 
-func (p *parser) foldsItems() bool { return p.inList() && len(p.src) > foldAbove }
-
 // pushItem parses and adds a list's entry. The items of a List are objects in
 // their own right, each with its own size limit.
 func (p *parser) pushItem(parse func() Node) {
@@ -30,8 +28,11 @@ func (p *parser) pushItem(parse func() Node) {
 	p.object, p.limit = 0, limit
 	if size := p.pos - start; item.kind == object.Map && size >= minObjectSize {
 		p.limit += size + len(", ")
-		if p.foldsItems() && p.exotic == exotic && item.style != Pair {
-			item.written, item.extra, item.folded = nil, nil, true
+		if len(p.src) > foldAbove && p.exotic == exotic && item.style != Pair {
+			if p.folded == nil {
+				p.folded = &extra{folder: &folder{src: p.src, json: p.json}}
+			}
+			item.written, item.extra = nil, p.folded
 		}
 	}
 	p.push(item)
@@ -43,6 +44,14 @@ type folder struct {
 	src      string
 	json     bool
 	of, last *Node
+}
+
+// unfolded returns the node with its content.
+func (n *Node) unfolded() *Node {
+	if n.extra != nil && n.extra.folder != nil {
+		return n.extra.folder.unfold(n)
+	}
+	return n
 }
 
 func (f *folder) unfold(item *Node) *Node {
@@ -62,7 +71,6 @@ func (f *folder) unfold(item *Node) *Node {
 		p.line = item.Start() - item.Column()
 		n = p.blockMap()
 	}
-	n.lead = item.lead
 	f.of, f.last = item, &n
 	return &n
 }

@@ -43,7 +43,6 @@ type Node struct {
 	anchor           int32
 	kind             object.Kind
 	style            Style
-	folded           bool
 }
 
 // extra holds what few nodes need.
@@ -52,7 +51,7 @@ type extra struct {
 	fields []Node
 	// index finds the keys of a large map.
 	index map[string]int
-	// folder reads a list's folded entries.
+	// folder reads the content of a folded item.
 	folder *folder
 }
 
@@ -77,14 +76,15 @@ func (n *Node) Column() int { return int(n.column) }
 func (n *Node) Anchor() int { return int(n.anchor) }
 
 // Written returns a list's entries, or a map's keys and values in turn, as they
-// stand in the text. An entry of a huge list may show no content: use Item.
-func (n *Node) Written() []Node { return n.written }
+// stand in the text.
+func (n *Node) Written() []Node { return n.unfolded().written }
 
 // Spelling returns a number or boolean as it was typed.
 func (n *Node) Spelling() string { return n.text }
 
 // Field returns a map's value for key, or nil.
 func (n *Node) Field(key string) *Node {
+	n = n.unfolded()
 	fields := n.fields()
 	if n.extra != nil && n.extra.index != nil {
 		if i, ok := n.extra.index[key]; ok {
@@ -101,7 +101,7 @@ func (n *Node) Field(key string) *Node {
 }
 
 func (n *Node) fields() []Node {
-	switch {
+	switch n = n.unfolded(); {
 	case n.kind != object.Map:
 		return nil
 	case n.extra != nil:
@@ -112,13 +112,7 @@ func (n *Node) fields() []Node {
 }
 
 // Item returns a list's i-th entry.
-func (n *Node) Item(i int) *Node {
-	item := &n.written[i]
-	if item.folded {
-		return n.extra.folder.unfold(item)
-	}
-	return item
-}
+func (n *Node) Item(i int) *Node { return &n.written[i] }
 
 // Kind implements object.Node.
 func (n *Node) Kind() object.Kind { return n.kind }
