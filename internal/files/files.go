@@ -18,9 +18,11 @@ func Print(paths []string, stdin io.Reader, out io.Writer, p manifest.Planner) e
 	if err != nil {
 		return err
 	}
+	l := loader{stdin: stdin}
+	defer l.close()
 	decorated := make([]*manifest.File, len(found.inputs))
 	for i, in := range found.inputs {
-		if decorated[i], err = in.decorate(stdin, p); err != nil {
+		if decorated[i], err = l.decorate(in, p); err != nil {
 			return err
 		}
 	}
@@ -41,8 +43,10 @@ func Visit(paths []string, stdin io.Reader, p manifest.Planner) error {
 	if err != nil {
 		return err
 	}
+	l := loader{stdin: stdin}
+	defer l.close()
 	for _, in := range found.inputs {
-		if _, err := in.decorate(stdin, p); err != nil {
+		if _, err := l.decorate(in, p); err != nil {
 			return err
 		}
 	}
@@ -56,10 +60,12 @@ func Rewrite(paths []string, p manifest.Planner) (changed []string, err error) {
 	if err != nil {
 		return nil, err
 	}
+	var l loader
+	defer l.close()
 	var replacements []*replacement
 	var targets []string
 	for _, in := range found.inputs {
-		r, err := in.plan(p, found)
+		r, err := l.plan(in, p, found)
 		if err != nil {
 			return nil, err
 		}
@@ -77,7 +83,7 @@ func Rewrite(paths []string, p manifest.Planner) (changed []string, err error) {
 }
 
 // plan returns what replaces the input, or nil if it stays as it is.
-func (in input) plan(p manifest.Planner, found *inputs) (*replacement, error) {
+func (l *loader) plan(in input, p manifest.Planner, found *inputs) (*replacement, error) {
 	if in.info == nil {
 		return nil, errors.New("cannot rewrite standard input in place: name a file or a directory")
 	}
@@ -87,7 +93,7 @@ func (in input) plan(p manifest.Planner, found *inputs) (*replacement, error) {
 	if !in.named && !found.contains(in.real) {
 		p = outsider{Planner: p, target: in.real}
 	}
-	f, err := in.decorate(nil, p)
+	f, err := l.decorate(in, p)
 	if err != nil || !f.Changed() {
 		return nil, err
 	}

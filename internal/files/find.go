@@ -24,6 +24,14 @@ type input struct {
 	named bool
 }
 
+// path returns the path to open. That of a pipe works only as it was given.
+func (in input) path() string {
+	if in.named {
+		return in.name
+	}
+	return in.real
+}
+
 // inputs is what a list of paths leads to: each file once, in order.
 type inputs struct {
 	inputs []input

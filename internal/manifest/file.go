@@ -12,9 +12,10 @@ const writeBuffer = 64 << 10
 // File is a file's content with its additions, ready to be written. It holds
 // the original and the additions apart, so it costs little more than the first.
 type File struct {
-	data     string
 	encoding encoding
-	// text is the decoded data, if there are splices.
+	// data is the content as it was read, if it has no splices.
+	data string
+	// text is the decoded content, if it has.
 	text    string
 	splices []splice.Splice
 	// open stands in for data in a file that was never loaded.
@@ -36,7 +37,7 @@ func (f *File) Write(w io.Writer) error {
 			return err
 		})
 	}
-	out := bufio.NewWriterSize(w, min(2*len(f.data), writeBuffer))
+	out := bufio.NewWriterSize(w, min(len(f.data)+2*len(f.text), writeBuffer))
 	if !f.Changed() {
 		_, _ = out.WriteString(f.data) // Flush reports the error.
 		return out.Flush()

@@ -23,6 +23,17 @@ type Document struct {
 	Line int
 	// Root is the document as Kubernetes reads it.
 	Root object.Node
+
+	lineAt func(offset int) int
+}
+
+// LineOf returns the line of a node under Root, such as an item of a List. For
+// any other node it returns Line.
+func (d Document) LineOf(n object.Node) int {
+	if written, ok := n.(*syntax.Node); ok && d.lineAt != nil {
+		return d.lineAt(written.Start())
+	}
+	return d.Line
 }
 
 // Planner decides what to add. Its methods are called one at a time, in the
@@ -96,8 +107,10 @@ func Decorate(name, data string, p Planner) (*File, error) {
 	if d.sawOurs && !intact {
 		return nil, f.encoding.errDamaged(name)
 	}
-	f.text, f.splices = text, d.splices
-	return f, nil
+	if len(d.splices) == 0 {
+		return f, nil
+	}
+	return &File{text: text, splices: d.splices, encoding: f.encoding}, nil
 }
 
 // ParseOne parses a file that holds exactly one document, such as a policy.
@@ -163,12 +176,12 @@ func (d *decorator) decorate(doc document) error {
 		return d.fault(doc, doc.tree.Duplicate)
 	}
 
-	line := d.lineAt(doc.offset + doc.tree.Root.Start())
+	lineAt := func(offset int) int { return d.lineAt(doc.offset + offset) }
 	root := d.withoutEncrypted(doc)
 	if root == nil {
 		return nil
 	}
-	edits, err := d.planner.Plan(Document{File: d.name, Line: line, Root: root})
+	edits, err := d.planner.Plan(Document{File: d.name, Line: lineAt(doc.tree.Root.Start()), Root: root, lineAt: lineAt})
 	if err != nil || len(edits) == 0 {
 		return err
 	}

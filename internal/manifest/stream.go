@@ -90,12 +90,13 @@ func markerOf(line string) string {
 	return ""
 }
 
-// lineAt returns the line of an offset. It is quick when offsets ascend.
+// lineAt returns the line of an offset. It counts from the last one asked for.
 func (s *stream) lineAt(offset int) int {
 	if offset < s.counted {
-		s.breaks, s.counted = 0, 0
+		s.breaks -= strings.Count(s.text[offset:s.counted], "\n")
+	} else {
+		s.breaks += strings.Count(s.text[s.counted:offset], "\n")
 	}
-	s.breaks += strings.Count(s.text[s.counted:offset], "\n")
 	s.counted = offset
 	return s.breaks + 1
 }

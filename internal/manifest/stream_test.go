@@ -29,7 +29,7 @@ func TestWhatThePlannerHears(t *testing.T) {
 	if diff := cmp.Diff(want, string(got)); diff != "" {
 		t.Errorf("Rewrite(): -want, +got:\n%s", diff)
 	}
-	if diff := cmp.Diff([]string{"f.yaml:3", "f.yaml:11", "f.yaml:17"}, p.Seen); diff != "" {
+	if diff := cmp.Diff([]string{"f.yaml:3", "f.yaml:11", "f.yaml:15", "f.yaml:17"}, p.Seen); diff != "" {
 		t.Errorf("planned documents: -want, +got:\n%s", diff)
 	}
 	const warning = "a SOPS-encrypted document is left alone, as an edit would break its checksum: decorate it before it is encrypted"

@@ -15,7 +15,7 @@ type Planner struct {
 	// Add maps paths such as "spec.volumes.0.name" to the values to put there
 	// if there is none. A last step of "+" appends to a list.
 	Add object.Node
-	// Seen and Warnings record the calls, as "file:line" and "file:line: message".
+	// Seen and Warnings record documents and items, as "file:line" and "file:line: message".
 	Seen, Warnings []string
 }
 
@@ -48,6 +48,7 @@ func (p *Planner) Plan(doc manifest.Document) ([]object.Edit, error) {
 		if !strings.Contains(object.StringAt(items.Index(i), "apiVersion"), "pulumi.com/") {
 			continue
 		}
+		p.Seen = append(p.Seen, fmt.Sprintf("%s:%d", doc.File, doc.LineOf(items.Index(i))))
 		for _, edit := range p.edits(items.Index(i)) {
 			edit.Parent = append(object.NewPath("items").At(i), edit.Parent...)
 			edits = append(edits, edit)

@@ -12,13 +12,21 @@ import (
 // object.Draft it finds a child in constant time, as a List may have an edit in
 // each of thousands of items.
 type change struct {
+	at place
+	// written is true once the editor has met this field in the text.
+	written bool
 	// value is what a missing or null field becomes.
-	value object.Node
-	// fields and items are the changes below; keys orders the fields.
-	fields  map[string]*change
-	keys    []string
-	items   map[int]*change
+	value   object.Node
 	appends []object.Node
+	below   []*change
+	// index finds those below, once there are many.
+	index map[place]*change
+}
+
+// place is a key in a map or an index in a list.
+type place struct {
+	key   string
+	index int
 }
 
 func gather(root *syntax.Node, edits []object.Edit) (*change, error) {
@@ -30,13 +38,13 @@ func gather(root *syntax.Node, edits []object.Edit) (*change, error) {
 		}
 		c := top
 		for _, step := range edit.Parent {
-			c = c.open(step)
+			c = c.open(place{step.Key, step.Index})
 		}
 		switch {
 		case parent.Kind() == object.List:
 			c.appends = append(c.appends, edit.Value)
 		case parent.Kind() == object.Map && object.Absent(parent.Get(edit.Key)) && c.field(edit.Key) == nil:
-			c.open(object.Step{Key: edit.Key}).value = edit.Value
+			c.open(place{key: edit.Key}).value = edit.Value
 		default:
 			return nil, fmt.Errorf("cannot add %q: there is a value in the way", edit.Parent.Key(edit.Key))
 		}
@@ -44,39 +52,41 @@ func gather(root *syntax.Node, edits []object.Edit) (*change, error) {
 	return top, nil
 }
 
-func (c *change) open(step object.Step) *change {
-	if step.InList {
-		return ensure(&c.items, step.Index)
+func (c *change) open(at place) *change {
+	if child := c.child(at); child != nil {
+		return child
 	}
-	if c.fields[step.Key] == nil {
-		c.keys = append(c.keys, step.Key)
+	child := &change{at: at}
+	c.below = append(c.below, child)
+	if len(c.below) > 8 {
+		if c.index == nil {
+			c.index = map[place]*change{}
+		}
+		for _, unindexed := range c.below[len(c.index):] {
+			c.index[unindexed.at] = unindexed
+		}
 	}
-	return ensure(&c.fields, step.Key)
+	return child
 }
 
-func ensure[K comparable](children *map[K]*change, key K) *change {
-	if *children == nil {
-		*children = map[K]*change{}
-	}
-	if (*children)[key] == nil {
-		(*children)[key] = &change{}
-	}
-	return (*children)[key]
-}
-
-func (c *change) field(key string) *change {
+func (c *change) child(at place) *change {
 	if c == nil {
 		return nil
 	}
-	return c.fields[key]
+	if c.index != nil {
+		return c.index[at]
+	}
+	for _, child := range c.below {
+		if child.at == at {
+			return child
+		}
+	}
+	return nil
 }
 
-func (c *change) item(i int) *change {
-	if c == nil {
-		return nil
-	}
-	return c.items[i]
-}
+func (c *change) field(key string) *change { return c.child(place{key: key}) }
+
+func (c *change) item(i int) *change { return c.child(place{index: i}) }
 
 // over returns a view of base with the change made.
 func (c *change) over(base object.Node) object.Node {
@@ -90,11 +100,11 @@ func (c *change) over(base object.Node) object.Node {
 	}
 }
 
-// only returns a map of what the change makes of some of base's fields.
-func (c *change) only(keys []string, base *syntax.Node) object.Node {
-	fields := make([]object.Field, len(keys))
-	for i, key := range keys {
-		fields[i] = object.Field{Key: key, Value: c.fields[key].over(copied{base}.Get(key))}
+// fieldsOver returns a map of what the changes make of those fields of base.
+func fieldsOver(base *syntax.Node, changes []*change) object.Node {
+	fields := make([]object.Field, len(changes))
+	for i, c := range changes {
+		fields[i] = object.Field{Key: c.at.key, Value: c.over(copied{base}.Get(c.at.key))}
 	}
 	return object.NewMap(fields...)
 }
@@ -117,9 +127,9 @@ func (v *changed) Index(i int) object.Node {
 
 func (v *changed) Keys() []string {
 	keys := slices.Clip(v.Node.Keys())
-	for _, key := range v.change.keys {
-		if v.Node.Get(key) == nil {
-			keys = append(keys, key)
+	for _, c := range v.change.below {
+		if v.Kind() == object.Map && v.Node.Get(c.at.key) == nil {
+			keys = append(keys, c.at.key)
 		}
 	}
 	return keys

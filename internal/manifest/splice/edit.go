@@ -53,7 +53,7 @@ func (e *edit) visitAlias(n, parent *syntax.Node, c *change) {
 	altered := e.altered[n.Anchor()]
 	switch {
 	case c != nil && !altered && n.Kind() == object.Map:
-		e.replace(n, parent, merged{c.only(c.keys, n), e.src[n.Start():n.End()]})
+		e.replace(n, parent, merged{fieldsOver(n, c.below), e.src[n.Start():n.End()]})
 	case c != nil || altered:
 		e.replace(n, parent, c.over(copied{n}))
 	}
@@ -69,7 +69,6 @@ func (e *edit) visitList(n, parent *syntax.Node, c *change) {
 }
 
 func (e *edit) visitMap(n, parent *syntax.Node, c *change) {
-	var own []string
 	if n.Style() == syntax.Pair && c != nil {
 		e.splice(n.Start(), n.Start(), "{")
 		defer e.splice(n.End(), n.End(), e.padAfter(n)+"}")
@@ -81,7 +80,7 @@ func (e *edit) visitMap(n, parent *syntax.Node, c *change) {
 			below = c.field(key.Text())
 		}
 		if below != nil {
-			own = append(own, key.Text())
+			below.written = true
 			if n.Field(key.Text()).Start() != value.Start() {
 				e.err = &syntax.Error{Offset: key.Start(), Cause: fmt.Sprintf(
 					"cannot add to %.64q: YAML readers disagree on whether the merge key below it overrides it: put << first", key.Text())}
@@ -90,13 +89,12 @@ func (e *edit) visitMap(n, parent *syntax.Node, c *change) {
 		}
 		e.visit(value, n, below)
 	}
+	if c == nil {
+		return
+	}
 	// An inherited field is overridden by a copy, like a new one.
-	if c != nil && len(own) < len(c.keys) {
-		slices.Sort(own)
-		e.extend(n, parent, c.only(slices.DeleteFunc(slices.Clone(c.keys), func(key string) bool {
-			_, found := slices.BinarySearch(own, key)
-			return found
-		}), n))
+	if missing := slices.DeleteFunc(slices.Clone(c.below), func(c *change) bool { return c.written }); len(missing) > 0 {
+		e.extend(n, parent, fieldsOver(n, missing))
 	}
 }
 

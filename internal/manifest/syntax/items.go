@@ -6,7 +6,7 @@ import "github.com/workspace-defaults/function-workspace-defaults/internal/objec
 // item is checked and then folded: its content is dropped, and parsed again
 // when someone asks for it.
 const (
-	foldAbove = 1 << 20
+	foldAbove = 256 << 10
 	// minObjectSize is less than any object with an apiVersion and a kind takes.
 	minObjectSize = 20
 )
