@@ -1,0 +1,47 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/workspace-defaults/function-workspace-defaults/internal/roll"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/roll/kube"
+)
+
+type rollNodesCmd struct {
+	DryRun     bool       `help:"Say what the pass would do, and change nothing."`
+	Pool       []string   `help:"Roll only this NodePool. May be repeated." placeholder:"NAME" sep:"none"`
+	Namespace  filledFlag `default:"workspace-defaults" help:"The namespace of the roll-nodes ConfigMap, which all passes must share." short:"n"`
+	Kubeconfig filledFlag `help:"The kubeconfig. The default is KUBECONFIG, then ~/.kube/config, then the pod's service account." placeholder:"FILE"`
+	Context    filledFlag `help:"The kubeconfig's context." placeholder:"NAME"`
+}
+
+// A filledFlag refuses the empty value that an unset shell variable leaves, which
+// would otherwise delete nodes in the default cluster.
+type filledFlag string
+
+func (f *filledFlag) UnmarshalText(text []byte) error {
+	if len(text) == 0 {
+		return errors.New("cannot be empty")
+	}
+	*f = filledFlag(text)
+	return nil
+}
+
+func (c *rollNodesCmd) Run(ctx context.Context, s streams) error {
+	cluster, err := kube.New(kube.Options{
+		Kubeconfig: string(c.Kubeconfig),
+		Context:    string(c.Context),
+		Namespace:  string(c.Namespace),
+		UserAgent:  name + "/" + buildVersion(),
+	})
+	if err != nil {
+		return err
+	}
+	report, err := roll.Run(ctx, cluster, roll.Options{Pools: c.Pool, DryRun: c.DryRun, Now: time.Now})
+	if err != nil {
+		return err
+	}
+	return errors.Join(report.Print(s.out, s.err), report.Err())
+}
