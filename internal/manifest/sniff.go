@@ -38,7 +38,7 @@ func declares(text string, groups []string) bool {
 }
 
 func endsBeforeValue(text string) bool {
-	return text != "" && strings.IndexByte(" \t\r\n\"':", text[len(text)-1]) >= 0
+	return text != "" && strings.IndexByte(" \t\r\n\"':", text[len(text)-1]) >= 0 || strings.HasSuffix(text, "\u00a0")
 }
 
 // lookBehind is how much of the text before an API version is considered.

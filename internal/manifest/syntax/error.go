@@ -34,6 +34,7 @@ const (
 	causeTab      = "a tab is used for indentation: use spaces"
 	causeTemplate = "an unrendered template: render the file first"
 	causeIndent   = "this line's indentation matches no map or list above it"
+	causeSlashes  = "JSON and YAML have no // or /* comments: remove it"
 	causeKey      = "a key must be a string, a number or a boolean"
 )
 
@@ -50,11 +51,36 @@ func catch(err *error) {
 
 func (p *parser) fail(offset int, cause string) {
 	offset = min(offset, len(p.src))
-	line := p.src[strings.LastIndexByte(p.src[:offset], '\n')+1 : p.lineEnd(offset)]
-	if cause != causeTab && hasTemplate(line) {
-		cause = causeTemplate
+	e := &Error{Offset: offset, Cause: cause}
+	if cause != causeTab {
+		p.diagnose(e)
 	}
-	panic(&Error{Offset: offset, Cause: cause})
+	panic(e)
+}
+
+// diagnose replaces a cause with the slip behind it, if it is a common one.
+func (p *parser) diagnose(e *Error) {
+	start := strings.LastIndexByte(p.src[:e.Offset], '\n') + 1
+	line := strings.TrimLeft(p.src[start:p.lineEnd(e.Offset)], " \t"+byteOrderMark)
+	// A key that a no-break space has made into text runs on into the next line.
+	above := strings.LastIndexByte(p.src[:max(start-1, 0)], '\n') + 1
+	noBreak := strings.Index(p.src[above:p.lineEnd(e.Offset)], ":\u00a0")
+	switch {
+	case hasTemplate(line):
+		e.Cause = causeTemplate
+	case strings.HasPrefix(line, "```"):
+		e.Cause = "a Markdown code fence: remove it"
+	case strings.HasPrefix(line, "<<<<<<<"):
+		e.Cause = "a merge conflict: resolve it"
+	case isSlashComment(line):
+		e.Cause = causeSlashes
+	case noBreak >= 0:
+		e.Offset, e.Cause = above+noBreak, "a no-break space (U+00A0) follows a colon: use a plain space"
+	}
+}
+
+func isSlashComment(text string) bool {
+	return strings.HasPrefix(text, "//") || strings.HasPrefix(text, "/*")
 }
 
 func (p *parser) failLimit(offset int, cause string) {

@@ -41,7 +41,11 @@ type Tree struct {
 func Parse(src string) (*Tree, error) {
 	start, _ := Begin(src)
 	if start == len(src) || src[start] != '{' && src[start] != '[' {
-		return parseYAML(src)
+		tree, err := parseYAML(src)
+		if err != nil && isSlashComment(src[start:]) {
+			err = &Error{Offset: start, Cause: causeSlashes}
+		}
+		return tree, err
 	}
 	tree, err := parseJSON(src, start)
 	if err == nil || IsLimit(err) {
@@ -56,7 +60,7 @@ func Parse(src string) (*Tree, error) {
 }
 
 func looksLikeJSON(text string) bool {
-	return strings.HasPrefix(strings.TrimLeft(text, "{[ \t\r\n"), `"`)
+	return strings.IndexAny(strings.TrimLeft(text, "{[ \t\r\n"), `"/`) == 0
 }
 
 // Begin returns the offset of a document's content, past any marker, directives
