@@ -122,8 +122,12 @@ func TestOtherUsers(t *testing.T) {
 				must(t, os.Chmod(path, mode))
 			}
 			must(t, syscall.Seteuid(tc.user))
+			_, hidden := os.Stat(realPath("."))
 			_, err := Rewrite([]string{"."}, planner())
 			must(t, syscall.Seteuid(0))
+			if hidden != nil {
+				t.Skip("other users cannot reach the temporary directory:", hidden)
+			}
 
 			if diff := cmp.Diff(strings.Replace(tc.err, "DIR", realPath("."), 1), errorText(err)); diff != "" {
 				t.Errorf("Rewrite() error: -want, +got:\n%s", diff)

@@ -67,7 +67,7 @@ func newPart(f *File) part {
 	}
 	p.start = len(p.text) - len(strings.TrimPrefix(p.text, byteOrderMark))
 	for offset, text := range split(p.text) {
-		begin, _ := syntax.Begin(text)
+		begin := syntax.Begin(text)
 		values := json.NewDecoder(strings.NewReader(text[begin:]))
 		for rest := text[begin:]; startsJSON(rest) && values.Decode(new(json.RawMessage)) == nil; {
 			rest = strings.TrimLeft(text[begin+int(values.InputOffset()):], " \t\r\n")

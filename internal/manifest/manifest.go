@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest/splice"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest/syntax"
@@ -88,7 +89,7 @@ func Decorate(name, data string, p Planner) (*File, error) {
 	f := &File{data: data, encoding: detectEncoding(data)}
 	groups := p.APIGroups()
 	text, intact := f.encoding.decode(data)
-	if !mentions(text, groups) {
+	if !mentions(text, groups) && !strings.Contains(text, ciphertext) {
 		return f, nil
 	}
 	if len(data) > MaxFileSize {

@@ -20,7 +20,7 @@ func (d document) isOurs(groups []string) bool {
 			}
 		}
 	}
-	return holdsOurs(d.tree.Root, groups)
+	return holdsOurs(d.tree.Root, groups) || mayHideOurs(d.tree.Root)
 }
 
 func inGroups(apiVersion string, groups []string) bool {

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"encoding/base64"
 	"strings"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest/syntax"
@@ -10,7 +11,18 @@ import (
 const encryptedWarning = "a SOPS-encrypted document is left alone, as an edit would break its checksum: decorate it before it is encrypted"
 
 func isEncrypted(n *syntax.Node) bool {
-	return object.Lookup(n, "sops", "mac") != nil
+	metadata := n.Field("sops")
+	return metadata != nil && metadata.Kind() == object.Map
+}
+
+// ciphertext starts each value that SOPS has encrypted.
+const ciphertext = "ENC[AES256_GCM,data:"
+
+// mayHideOurs reports whether even a document's apiVersion is encrypted, and is
+// too long to be a Secret's "v1": the cipher keeps a value's length.
+func mayHideOurs(root *syntax.Node) bool {
+	data, encrypted := strings.CutPrefix(object.StringAt(root, "apiVersion"), ciphertext)
+	return encrypted && isEncrypted(root) && strings.IndexByte(data, ',') > base64.StdEncoding.EncodedLen(len("v1"))
 }
 
 // withoutEncrypted returns the document's root with any encrypted items blanked

@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"errors"
 	"iter"
 	"strings"
 
@@ -103,9 +102,9 @@ func (s *stream) lineAt(offset int) int {
 
 // fault places err at the line that it is about, or else at its document.
 func (s *stream) fault(doc document, err error) error {
-	offset, _ := syntax.Begin(doc.text)
-	if e, ok := errors.AsType[*syntax.Error](err); ok && e.Offset > 0 {
-		offset = e.Offset
+	offset := syntax.OffsetOf(err)
+	if offset == 0 {
+		offset = syntax.Begin(doc.text)
 	}
 	return &Error{File: s.name, Line: s.lineAt(doc.offset + offset), Err: err}
 }

@@ -38,6 +38,21 @@ func TestWhatThePlannerHears(t *testing.T) {
 	}
 }
 
+func TestWhollyEncrypted(t *testing.T) {
+	// These are as long as "v1" and "pulumi.com/v1".
+	const text = `apiVersion: ENC[AES256_GCM,data:AAA=,iv:AA==,tag:AA==,type:str]
+sops: {mac: x}
+---
+apiVersion: ENC[AES256_GCM,data:AAAAAAAAAAAAAAAAAA==,iv:AA==,tag:AA==,type:str]
+sops: {mac: x}
+`
+	p := manifesttest.NewPlanner("a: 1")
+	got, err := manifest.Rewrite("f.yaml", []byte(text), p)
+	if err != nil || string(got) != text || len(p.Warnings) != 1 || !strings.HasPrefix(p.Warnings[0], "f.yaml:4: a SOPS-encrypted") {
+		t.Errorf("Rewrite() = %q, %v, with warnings %q; want it unchanged, with a warning for the second", got, err, p.Warnings)
+	}
+}
+
 // The limit on a document applies to each item of a List, not to all of it.
 func TestHugeList(t *testing.T) {
 	pad := strings.Repeat("x", 1000)

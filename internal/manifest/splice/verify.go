@@ -45,7 +45,7 @@ func kubernetesAgrees(before, after string, changes *change) bool {
 	}
 	got, ok := AsKubernetes(after)
 	if !ok {
-		return len(after) > MaxSecondOpinion
+		return len(after) > maxSecondOpinion
 	}
 	// By way of JSON, the plan's big integers are rounded as that parser's are.
 	data, err := json.Marshal(object.ToGo(changes.over(old)))
@@ -53,13 +53,13 @@ func kubernetesAgrees(before, after string, changes *change) bool {
 	return err == nil && json.Unmarshal(data, &want) == nil && reflect.DeepEqual(object.ToGo(object.FromGo(want)), object.ToGo(got))
 }
 
-// MaxSecondOpinion is the largest document that AsKubernetes takes, which needs
+// maxSecondOpinion is the largest document that AsKubernetes takes, which needs
 // about a hundred times its size in memory.
-const MaxSecondOpinion = 512 << 10
+const maxSecondOpinion = 512 << 10
 
 // AsKubernetes reads a YAML document as kubectl does, if it can.
 func AsKubernetes(text string) (object.Node, bool) {
-	if len(text) > MaxSecondOpinion {
+	if len(text) > maxSecondOpinion {
 		return nil, false
 	}
 	if !strings.HasSuffix(text, "\n") {

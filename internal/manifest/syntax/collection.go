@@ -34,14 +34,15 @@ func (p *parser) reach(depth, offset int) {
 	}
 }
 
-func (p *parser) checkSize() {
-	if p.pos > p.limit {
+// checkSize fails if the current object may not reach as far as end.
+func (p *parser) checkSize(end int) {
+	if end > p.limit {
 		p.failLimit(p.object, fmt.Sprintf("the document is larger than the limit of %d MiB", MaxObjectSize>>20))
 	}
 }
 
 func (p *parser) push(child Node) {
-	p.checkSize()
+	p.checkSize(p.pos)
 	if len(p.pending) == cap(p.pending) {
 		p.pending = slices.Grow(p.pending, len(p.pending)) // Left to itself, append grows a large slice slowly.
 	}
@@ -151,6 +152,7 @@ func (p *parser) merge(into *extra, value *Node) {
 }
 
 func (x *extra) set(fields []Node) {
+	x.fields = slices.Grow(x.fields, len(fields))
 	for i := 0; i < len(fields); i += 2 {
 		if at, ok := x.index[fields[i].text]; ok {
 			x.fields[at+1] = fields[i+1]

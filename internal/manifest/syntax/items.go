@@ -24,7 +24,7 @@ func (p *parser) pushItem(parse func() Node) {
 	start, limit, exotic := p.pos, p.limit, p.exotic
 	p.object, p.limit = start, start+MaxObjectSize
 	item := parse()
-	p.checkSize()
+	p.checkSize(p.pos)
 	p.object, p.limit = 0, limit
 	if size := p.pos - start; item.kind == object.Map && size >= minObjectSize {
 		p.limit += size + len(", ")

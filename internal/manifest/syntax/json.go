@@ -76,7 +76,7 @@ func (p *parser) jsonString() Node {
 		p.fail(start, "invalid JSON: the quote on this line is never closed")
 	}
 	p.pos = end + 1
-	p.checkSize()
+	p.checkSize(p.pos)
 	n := newNode(object.String, Quoted, start, p.pos)
 	n.text = p.src[start+1 : end]
 	if strings.ContainsFunc(n.text, func(r rune) bool { return r < ' ' || r == '\\' || r > '~' }) {

@@ -38,7 +38,7 @@ func (p *parser) blockScalar(parent int) Node {
 		}
 		from := p.pos
 		p.pos = p.lineEnd(from)
-		p.checkSize()
+		p.checkSize(p.pos)
 		b.WriteString(p.src[from:p.pos])
 		p.skipBreak()
 		breaks, lines, wasIndented, end = 1, lines+1, indented, p.pos

@@ -39,7 +39,7 @@ type Tree struct {
 // "---" marker. The tree's Source is all of src, unless another JSON value
 // follows. Any error is an *Error.
 func Parse(src string) (*Tree, error) {
-	start, _ := Begin(src)
+	start := Begin(src)
 	if start == len(src) || src[start] != '{' && src[start] != '[' {
 		tree, err := parseYAML(src)
 		if err != nil && isSlashComment(src[start:]) {
@@ -64,16 +64,17 @@ func looksLikeJSON(text string) bool {
 }
 
 // Begin returns the offset of a document's content, past any marker, directives
-// and comments, and whether it passed a marker.
-func Begin(src string) (offset int, marked bool) {
+// and comments.
+func Begin(src string) int {
 	p := parser{src: src, flow: 1} // As in flow style, tabs are no error.
-	marked = p.skipPreamble()
-	return p.pos, marked
+	p.skipPreamble()
+	return p.pos
 }
 
-func (p *parser) skipPreamble() (marked bool) {
+func (p *parser) skipPreamble() {
 	p.skipByteOrderMark()
-	if marked = strings.HasPrefix(p.src[p.pos:], "---") && (p.blankAt(p.pos+3) || p.at(p.pos+3) == '#'); marked {
+	marked := strings.HasPrefix(p.src[p.pos:], "---") && (p.blankAt(p.pos+3) || p.at(p.pos+3) == '#')
+	if marked {
 		p.pos += len("---")
 		p.skipBlanks()
 		p.skipComment()
@@ -84,7 +85,6 @@ func (p *parser) skipPreamble() (marked bool) {
 	for p.skipSpace(); !marked && p.atDirective(); p.skipSpace() {
 		p.pos = p.lineEnd(p.pos)
 	}
-	return marked
 }
 
 func (p *parser) atDirective() bool {
@@ -107,7 +107,7 @@ func parseYAML(src string) (tree *Tree, err error) {
 	p.skipPreamble()
 	p.limit = p.pos + MaxObjectSize
 	root := p.blockNode(-1, afterMarker)
-	p.checkSize()
+	p.checkSize(p.pos)
 	if p.skipSpace(); p.pos < len(src) {
 		p.failUnexpected()
 	}

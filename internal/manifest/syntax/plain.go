@@ -52,6 +52,7 @@ func (p *parser) plain(indent int) Node {
 		for ; breaks > 0; breaks = p.continuePlain(indent) {
 			writeFold(&b, breaks)
 			end := p.plainEnd()
+			p.checkSize(end)
 			b.WriteString(p.src[p.pos:end])
 			p.pos = end
 		}

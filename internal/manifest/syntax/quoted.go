@@ -30,6 +30,7 @@ func (p *parser) quoted() Node {
 	if end == len(p.src) {
 		p.fail(start, "the quote on this line is never closed")
 	}
+	p.checkSize(end)
 	n := newNode(object.String, Quoted, start, end+1)
 	if n.text = p.src[start+1 : end]; strings.ContainsAny(n.text, "\\'\n") {
 		n.text = p.unquote(end)
