@@ -28,10 +28,11 @@ var version string
 type cli struct {
 	Version kong.VersionFlag `help:"Print the version and exit."`
 
-	Serve    serveCmd    `cmd:"" default:"withargs" help:"Run the Crossplane composition function. This is the default."`
-	Kratix   kratixCmd   `cmd:""                    help:"Run as a Kratix pipeline step: decorate the output directory in place."`
-	Decorate decorateCmd `cmd:""                    help:"Add the defaults to manifests. Also a KRM function and a Helm post-renderer."`
-	Explain  explainCmd  `cmd:""                    help:"Say what decorate would do and why. Changes nothing."`
+	Serve     serveCmd     `cmd:"" default:"withargs" help:"Run the Crossplane composition function. This is the default."`
+	Kratix    kratixCmd    `cmd:""                    help:"Run as a Kratix pipeline step: decorate the output directory in place."`
+	Decorate  decorateCmd  `cmd:""                    help:"Add the defaults to manifests. Also a KRM function and a Helm post-renderer."`
+	Explain   explainCmd   `cmd:""                    help:"Say what decorate would do and why. Changes nothing."`
+	RollNodes rollNodesCmd `cmd:"" help:"Make one pass of terminate-first drift replacement against a cluster."`
 }
 
 // streams are the standard streams: data goes to out, messages to err.

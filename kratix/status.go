@@ -45,8 +45,7 @@ func readStatus(path string) (*statusFile, error) {
 	if err := decoder.Decode(&f.document); err != nil && !errors.Is(err, io.EOF) {
 		return nil, fmt.Errorf("%s: %w; mend the earlier step that writes it", path, err)
 	}
-	var next yaml.Node
-	if err := decoder.Decode(&next); !errors.Is(err, io.EOF) && !isEmpty(&next) || err != nil && !errors.Is(err, io.EOF) {
+	if hasMore(decoder) {
 		return nil, fmt.Errorf("%s: it has more than one document, and Kratix reads only the first; mend the earlier step that writes it", path)
 	}
 	if isEmpty(&f.document) {
@@ -56,6 +55,15 @@ func readStatus(path string) (*statusFile, error) {
 		return nil, fmt.Errorf("%s:%d: it is not a map of status fields; mend the earlier step that writes it", path, root.Line)
 	}
 	return f, nil
+}
+
+func hasMore(decoder *yaml.Decoder) bool {
+	for {
+		var next yaml.Node
+		if err := decoder.Decode(&next); err != nil || !isEmpty(&next) {
+			return !errors.Is(err, io.EOF)
+		}
+	}
 }
 
 func isEmpty(document *yaml.Node) bool {

@@ -59,7 +59,7 @@ func (r *Run) Plan(doc manifest.Document) ([]object.Edit, error) {
 		if len(result.Warnings)+len(result.Notes) == 0 {
 			continue
 		}
-		subject := fmt.Sprintf("%s:%d: %s", doc.File, doc.Line, result)
+		subject := fmt.Sprintf("%s:%d: %s", doc.File, doc.LineOf(target.Object), result)
 		r.Warnings = append(r.Warnings, report.About(subject, result.Warnings)...)
 		r.Notes = append(r.Notes, report.About(subject, result.Notes)...)
 		if krm {

@@ -54,20 +54,20 @@ func resultEdits(list object.Node, results []object.Node) []object.Edit {
 	if object.Absent(existing) {
 		return []object.Edit{{Key: field, Value: object.NewList(results...)}}
 	}
+	known := map[string]bool{}
+	for i := range existing.Len() {
+		known[identify(existing.Index(i))] = true
+	}
 	var edits []object.Edit
 	for _, result := range results {
-		if existing.Kind() == object.List && !contains(existing, result) {
+		if existing.Kind() == object.List && !known[identify(result)] {
 			edits = append(edits, object.Edit{Parent: object.NewPath(field), Value: result})
 		}
 	}
 	return edits
 }
 
-func contains(list, item object.Node) bool {
-	for i := range list.Len() {
-		if object.Equal(list.Index(i), item) {
-			return true
-		}
-	}
-	return false
+func identify(result object.Node) string {
+	ref := result.Get("resourceRef")
+	return fmt.Sprintf("%q", []string{object.StringAt(result, "message"), object.StringAt(ref, "kind"), object.StringAt(ref, "namespace"), object.StringAt(ref, "name")})
 }

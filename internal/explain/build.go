@@ -57,7 +57,7 @@ func Files(paths []string, stdin io.Reader, req Request) (*Report, error) {
 
 func describe(doc manifest.Document, r planner.Result) Object {
 	obj := Object{
-		Ref:              Ref{Kind: r.Kind(), Namespace: r.Namespace, Name: r.Name, File: doc.File, Line: doc.Line, title: r.String()},
+		Ref:              Ref{Kind: r.Kind(), Namespace: r.Namespace, Name: r.Name, File: doc.File, Line: doc.LineOf(r.Object), title: r.String()},
 		Profile:          r.Profile,
 		Skipped:          r.Skipped,
 		Changed:          r.Changes(),

@@ -23,7 +23,7 @@ type Report struct {
 	unread []string
 }
 
-// Ref says which object, and where its document starts.
+// Ref says which object, and where it starts.
 type Ref struct {
 	Kind      string `json:"kind"`
 	Namespace string `json:"namespace,omitempty"`

@@ -4,26 +4,27 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-
-	"github.com/crossplane/crossplane-runtime/v2/pkg/fieldpath"
+	"regexp"
+	"strconv"
+	"strings"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
 )
 
 // readPatches returns the fields of an Object's manifest that provider-kubernetes
 // will set after we have run.
-func readPatches(references object.Node) ([]fieldpath.Segments, error) {
+func readPatches(references object.Node) ([]object.Path, error) {
 	if object.Absent(references) {
 		return nil, nil
 	}
-	var patches []fieldpath.Segments
+	var patches []object.Path
 	list := object.Read(references)
 	for i, reference := range list.Items() {
 		if !reference.Field("patchesFrom").Present() {
 			continue
 		}
-		patch, err := fieldpath.Parse(cmp.Or(reference.Field("toFieldPath").Text(), reference.Field("patchesFrom", "fieldPath").Text()))
-		if err != nil || len(patch) == 0 {
+		patch := parseFieldPath(cmp.Or(reference.Field("toFieldPath").Text(), reference.Field("patchesFrom", "fieldPath").Text()))
+		if len(patch) == 0 {
 			return nil, fmt.Errorf("spec.references[%d] of its Object has no valid field path", i)
 		}
 		patches = append(patches, patch)
@@ -34,9 +35,26 @@ func readPatches(references object.Node) ([]fieldpath.Segments, error) {
 	return patches, nil
 }
 
+var fieldPathStep = regexp.MustCompile(`\[[^\]]*\]|[^.\[]+`)
+
+// parseFieldPath reads Crossplane's a.b[0][c.d] form. Crossplane's own parser
+// would bring a Kubernetes client into the imports of package defaults.
+func parseFieldPath(text string) object.Path {
+	var path object.Path
+	for _, step := range fieldPathStep.FindAllString(text, -1) {
+		key := strings.Trim(step, `[]'"`)
+		if index, err := strconv.ParseUint(strings.Trim(step, "[]"), 10, 31); err == nil && step[0] == '[' {
+			path = append(path, object.Step{InList: true, Index: int(index)})
+		} else {
+			path = append(path, object.Step{Key: key})
+		}
+	}
+	return path
+}
+
 // withTripwire returns a view of obj with the patch made, and a flag that is
 // set once anything looks at the patched value.
-func withTripwire(obj object.Node, patch fieldpath.Segments) (object.Node, *bool) {
+func withTripwire(obj object.Node, patch object.Path) (object.Node, *bool) {
 	tripped := new(bool)
 	return patched{base: obj, rest: patch, tripped: tripped}, tripped
 }
@@ -44,7 +62,7 @@ func withTripwire(obj object.Node, patch fieldpath.Segments) (object.Node, *bool
 // patched is a node on the way to a patched field, or with no rest, the field.
 type patched struct {
 	base    object.Node
-	rest    fieldpath.Segments
+	rest    object.Path
 	tripped *bool
 }
 
@@ -55,7 +73,7 @@ func (p patched) Kind() object.Kind {
 		return object.Null
 	case !object.Absent(p.base):
 		return p.base.Kind()
-	case p.rest[0].Type == fieldpath.SegmentIndex:
+	case p.rest[0].InList:
 		return object.List
 	}
 	return object.Map
@@ -66,7 +84,7 @@ func (p patched) Get(key string) object.Node {
 		return nil
 	}
 	child := object.Lookup(p.base, key)
-	if key == p.rest[0].Field {
+	if key == p.rest[0].Key {
 		return patched{base: child, rest: p.rest[1:], tripped: p.tripped}
 	}
 	return child
@@ -80,8 +98,8 @@ func (p patched) Keys() []string {
 	if p.base != nil {
 		keys = append(keys, p.base.Keys()...)
 	}
-	if object.Lookup(p.base, p.rest[0].Field) == nil {
-		keys = append(keys, p.rest[0].Field)
+	if object.Lookup(p.base, p.rest[0].Key) == nil {
+		keys = append(keys, p.rest[0].Key)
 	}
 	return keys
 }
@@ -90,23 +108,19 @@ func (p patched) Len() int {
 	if p.Kind() != object.List {
 		return 0
 	}
+	length := 0
+	if p.base != nil {
+		length = p.base.Len()
+	}
 	// A patch past the end makes the list grow, into the entries that we append.
-	if length := p.baseLen(); p.rest[0].Type != fieldpath.SegmentIndex || p.rest[0].Index < uint(length) { //nolint:gosec // A length is not negative.
-		return length
+	if p.rest[0].InList && p.rest[0].Index >= length {
+		*p.tripped = true
 	}
-	*p.tripped = true
-	return p.baseLen()
-}
-
-func (p patched) baseLen() int {
-	if p.base == nil {
-		return 0
-	}
-	return p.base.Len()
+	return length
 }
 
 func (p patched) Index(i int) object.Node {
-	if p.rest[0].Type == fieldpath.SegmentIndex && p.rest[0].Index == uint(i) { //nolint:gosec // An index is not negative.
+	if p.rest[0].InList && p.rest[0].Index == i {
 		return patched{base: p.base.Index(i), rest: p.rest[1:], tripped: p.tripped}
 	}
 	return p.base.Index(i)

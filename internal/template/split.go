@@ -2,6 +2,7 @@ package template
 
 import (
 	"reflect"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -61,6 +62,10 @@ func isWhole(f schema.Field, unit Unit) bool {
 func (s *splitter) add(n object.Node, t reflect.Type, unit Unit, at object.Path) {
 	unit.Value = n
 	validateUnit(unit, t, at, s.problems)
+	// The operator would merge the two, which can give a variable two values.
+	if i := slices.IndexFunc(s.units, unit.yieldsTo); i >= 0 && s.units[i].List != unit.List && (unit.List == "" || s.units[i].List == "") {
+		s.problems.Add(at, "repeats or contradicts the template's %s; keep one", s.units[i].Path)
+	}
 	s.units = append(s.units, unit)
 }
 

@@ -1,0 +1,67 @@
+package rollout
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/planner"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/policy"
+	"github.com/workspace-defaults/function-workspace-defaults/test/cases"
+)
+
+const generated = `{apiVersion: auto.pulumi.com/v1alpha1, kind: Workspace, metadata: {name: a},
+  spec: {image: "é", pulumiLogLevel: 3, stacks: [{create: true, ratio: 0.5, unset: null}, null], podTemplate: {spec: {containers: []}}}}`
+
+// versionOne is frozen: clusters hold such records. If a change makes these
+// tests fail, it needs a new version and a reader for this one.
+const versionOne = `{"v":1,"spec":"aacc9be6c69c42954004ff418547f25f","added":[` +
+	`["spec","podTemplate","spec","containers",{"name":"pulumi"},"resources","requests","ephemeral-storage"],` +
+	`["spec","podTemplate","spec","containers",{"name":"pulumi"},"resources","limits","ephemeral-storage"],` +
+	`["spec","podTemplate","spec","volumes",{"name":"share"},"emptyDir","sizeLimit"]]}`
+
+func target(t *testing.T) planner.Target {
+	return planner.Find(object.FromGo(cases.Parse(t, generated)), planner.Scope{})[0]
+}
+
+func TestWritesVersionOne(t *testing.T) {
+	if diff := cmp.Diff(versionOne, Plan(target(t), nil, policy.BuiltIn()).Record); diff != "" {
+		t.Errorf("-want, +got:\n%s", diff)
+	}
+}
+
+func TestReadsRecords(t *testing.T) {
+	onChange := policy.BuiltIn()
+	onChange.Rollout = policy.OnChange
+	for reason, c := range map[string]struct {
+		record      string
+		wantRequest int64
+	}{
+		"Version 1 holds an unchanged spec.":         {versionOne, 1 << 30},
+		"Another hash means that the spec changed.":  {`{"v":1,"spec":"other"}`, 4 << 30},
+		"A later version counts as unchanged.":       {`{"v":2,"spec":"other"}`, 1 << 30},
+		"So does a record that is no JSON.":          {"{", 1 << 30},
+		"So does one with a path that has no steps.": {`{"v":1,"spec":"other","added":[[]]}`, 1 << 30},
+		"So does one with a step of the wrong type.": {`{"v":1,"spec":"other","added":[["spec",1]]}`, 1 << 30},
+	} {
+		live := cases.Parse(t, fmt.Sprintf(
+			"{metadata: {annotations: {%s: %q}}, spec: {podTemplate: {spec: {containers: [{name: pulumi, resources: {requests: {ephemeral-storage: 1Gi}}}]}}}}",
+			Annotation, c.record))
+		if got := Plan(target(t), object.FromGo(live), onChange).DiskRequest; got != c.wantRequest {
+			t.Errorf("%s\ngot a request of %d bytes, want %d", reason, got, c.wantRequest)
+		}
+	}
+}
+
+func TestFingerprintTellsSpecsApart(t *testing.T) {
+	seen := map[string]string{}
+	for _, spec := range []string{"{}", "{a: {}}", "{a: []}", "{a: ''}", "{a: 1}", "{a: '1'}", "{a: true}", "{a: 'true'}", "{a: [b, c]}", "{a: [c, b]}", "{a: [bc]}", "{ab: c}", "{a: bc}", "{a: [null]}"} {
+		hash := fingerprint(object.FromGo(cases.Parse(t, spec)))
+		if other, taken := seen[hash]; taken {
+			t.Errorf("%s and %s have the same fingerprint", spec, other)
+		}
+		seen[hash] = spec
+	}
+}

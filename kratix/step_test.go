@@ -1,0 +1,121 @@
+package kratix
+
+import (
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+const (
+	stack     = "# generated\napiVersion: pulumi.com/v1\nkind: Stack\nmetadata: {name: a}\nspec:\n  stack: dev\n"
+	decorated = stack + `  workspaceTemplate:
+    spec:
+      podTemplate:
+        spec:
+          containers:
+          - name: pulumi
+            resources:
+              requests:
+                ephemeral-storage: 4Gi
+              limits:
+                ephemeral-storage: 8Gi
+          volumes:
+          - name: share
+            emptyDir:
+              sizeLimit: 6Gi
+`
+	ourStatus = `workspaceDefaults:
+  message: 1 workspace requesting 4Gi of disk
+  workspaces: 1
+  diskRequested: 4Gi
+  warnings: []
+  notes: []
+`
+)
+
+type tree map[string]string
+
+func (files tree) write(t *testing.T) (root string) {
+	root = t.TempDir()
+	for _, dir := range []string{"output/sub", "metadata"} {
+		if err := os.MkdirAll(filepath.Join(root, dir), 0o755); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for name, content := range files {
+		if err := os.WriteFile(filepath.Join(root, name), []byte(content), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return root
+}
+
+func readTree(t *testing.T, root string) tree {
+	files := tree{}
+	err := fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := os.ReadFile(filepath.Join(root, name))
+		files[name] = string(content)
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return files
+}
+
+func TestRun(t *testing.T) {
+	const path, status = "output/sub/stack.yaml", "metadata/status.yaml"
+	badPolicy := new("kind: Other")
+	for reason, c := range map[string]struct {
+		step         Step
+		before       tree
+		changes      tree
+		log, failure string
+	}{
+		"Stacks are decorated at any depth, and other files pass.": {
+			before:  tree{path: stack, "output/README.md": "pulumi.com/v1: [", "output/values.yaml": "a: {{ b }}\n\tc", "metadata/workflow-control.yaml": "a: b"},
+			changes: tree{path: decorated, status: ourStatus}, log: "1 workspace requesting 4Gi",
+		},
+		"What others wrote in the status stays.": {
+			before:  tree{path: stack, status: "# theirs\nmessage: 'hi'\nport: 0755\nworkspaceDefaults: {stale: true}\nlast: on\n"},
+			changes: tree{path: decorated, status: "# theirs\nmessage: 'hi'\nport: 0755\n" + ourStatus + "last: on\n"},
+		},
+		"An empty status is no fault.":        {before: tree{path: decorated, status: "---\n"}, changes: tree{status: ourStatus}},
+		"A Promise's status takes no key.":    {step: Step{WorkflowType: "promise"}, before: tree{path: stack}, changes: tree{path: decorated}},
+		"A delete is left alone, regardless.": {step: Step{Action: "delete", PolicyInline: badPolicy}, before: tree{path: stack}, log: "nothing to do"},
+		"No workspace is a hint, not a failure.": {
+			step: Step{WorkflowType: "promise"}, before: tree{"output/a.yaml": "kind: Other"}, log: "this step may be in the wrong place",
+		},
+		"A bad policy writes nothing.":    {step: Step{PolicyInline: badPolicy}, before: tree{path: stack}, failure: "--policy-inline: invalid policy"},
+		"A bad manifest writes nothing.":  {before: tree{"output/a.yaml": stack, path: stack + "  a: [\n"}, failure: "stack.yaml:"},
+		"A bad status writes nothing.":    {before: tree{path: stack, status: "a: ["}, failure: "status.yaml: yaml: line 1"},
+		"A status is a map.":              {before: tree{path: stack, status: "- a"}, failure: "status.yaml:1: it is not a map"},
+		"A second status is not dropped.": {before: tree{path: stack, status: "a: b\n---\n---\nc: d\n"}, failure: "more than one document"},
+	} {
+		t.Run(reason, func(t *testing.T) {
+			root := c.before.write(t)
+			c.step.OutputDir, c.step.MetadataDir = filepath.Join(root, "output"), filepath.Join(root, "metadata")
+			want := readTree(t, root)
+			maps.Copy(want, c.changes)
+			// Kratix restarts a pipeline over its own output.
+			for range 2 {
+				var log strings.Builder
+				err := c.step.Run(&log)
+				if (err != nil) != (c.failure != "") || err != nil && !strings.Contains(err.Error(), c.failure) || !strings.Contains(log.String(), c.log) {
+					t.Errorf("got error %v and log %q", err, &log)
+				}
+				if diff := cmp.Diff(want, readTree(t, root)); diff != "" {
+					t.Errorf("-want, +got:\n%s", diff)
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,43 @@
+package cases
+
+import "testing"
+
+func wrapperCases(t testing.TB) []Case {
+	wrap := func(apiVersion, manifest string) string {
+		return "{apiVersion: " + apiVersion + ", kind: Object, metadata: {name: wrapper}, spec: {forProvider: {manifest: " + manifest + "}}}"
+	}
+	inner := func(fields string) string { return "spec: {forProvider: {manifest: {" + fields + "}}}" }
+	patches := func(reference string) string {
+		return "spec: {references: [{dependsOn: {name: first}}, {patchesFrom: {apiVersion: v1, kind: ConfigMap, name: c, " + reference + "}]}"
+	}
+	to := func(path string) string { return patches("fieldPath: data.x}, toFieldPath: '" + path + "'") }
+	const template = "spec.workspaceTemplate.spec"
+	decorated, patched := inner(inStack(builtIn)), []string{"the references of its Object patch"}
+
+	cases := []Case{
+		row{name: "namespaced", reason: "Both groups wrap manifests.", own: "{metadata: {namespace: default}, spec: {providerConfigRef: {kind: ProviderConfig, name: a}}}", adds: decorated}.
+			build(t, "Object", wrap("kubernetes.m.crossplane.io/v1alpha1", baseStack)),
+		row{name: "another group", reason: "Only provider-kubernetes wraps manifests.", invalid: true}.build(t, "Object", wrap("a.example/v1", baseStack)),
+		row{name: "another group", reason: "A kind alone is not ours.", own: "apiVersion: a.example/v1", invalid: true}.build(t, "Stack", baseStack),
+	}
+	for _, r := range []row{
+		{name: "plain", reason: "Its manifest is decorated.", adds: decorated},
+		{
+			name: "name", reason: "A manifest without a name gets its Object's.", own: inner("metadata: {name: null}"),
+			policy: "profiles: [{name: a, match: {names: [wrapper]}, storage: {request: 1Gi}}]", adds: inner(inStack(gets("1Gi", "8Gi", "6Gi"))),
+		},
+		{name: "patched config", reason: "We don't read it.", own: to("spec.config[aws:region]"), adds: decorated},
+		{name: "patched image", reason: "Storage doesn't depend on it.", own: to(template + ".image"), adds: decorated},
+		{name: "patched request", reason: "It could end up above our limit.", own: to(template + ".resources.requests.ephemeral-storage"), warnings: patched},
+		{name: "patched parent", reason: "It would replace what we add.", own: to("spec.workspaceTemplate"), warnings: patched},
+		{name: "patched by the source's path", reason: "That is the default target.", own: patches("fieldPath: " + template + ".resources}"), warnings: patched},
+		{name: "patched list entry", reason: "It would land on the entry that we append.", own: to(template + ".podTemplate.spec.volumes[0].name"), warnings: patched},
+		{
+			name: "patched backend", reason: "A default variable would shadow it.", own: to("spec.backend"), warnings: patched,
+			policy: "defaults: {workspaceTemplate: {spec: {env: [{name: PULUMI_BACKEND_URL, value: 'file:///empty'}]}}}",
+		},
+	} {
+		cases = append(cases, r.build(t, "Object", wrap("kubernetes.crossplane.io/v1alpha2", baseStack)))
+	}
+	return cases
+}

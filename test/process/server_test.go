@@ -1,0 +1,162 @@
+// Package process tests the built binary from outside.
+package process
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
+	fnv1beta1 "github.com/crossplane/function-sdk-go/proto/v1beta1"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/credentials/insecure"
+	healthv1 "google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/workspace-defaults/function-workspace-defaults/test/cases"
+	"github.com/workspace-defaults/function-workspace-defaults/test/tools"
+)
+
+const stack = "apiVersion: pulumi.com/v1\nkind: Stack\nmetadata:\n  name: app\nspec:\n  stack: dev\n"
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+type server struct {
+	*exec.Cmd
+	address, metrics, probes string
+}
+
+func startServer(t *testing.T, env []string, args ...string) server {
+	s := server{address: tools.FreeAddress(t), metrics: tools.FreeAddress(t), probes: tools.FreeAddress(t)}
+	s.Cmd = exec.CommandContext(t.Context(), tools.Product(t), append(args, "--address", s.address, "--metrics-address", s.metrics, "--health-address", s.probes)...)
+	var log bytes.Buffer
+	s.Env, s.Stderr = append(os.Environ(), env...), &log
+	must(0, s.Start())
+	t.Cleanup(func() {
+		_ = s.Wait() // The test's context has killed it.
+		if t.Failed() {
+			t.Logf("the server's log:\n%s", &log)
+		}
+	})
+	awaitStatus(t, s.probes+"/readyz", http.StatusOK)
+	return s
+}
+
+func awaitStatus(t *testing.T, url string, want int) (body string) {
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+		if rsp, err := http.Get("http://" + url); err == nil {
+			data := must(io.ReadAll(rsp.Body))
+			rsp.Body.Close()
+			if rsp.StatusCode == want {
+				return string(data)
+			}
+		}
+	}
+	t.Fatalf("%s never answered %d", url, want)
+	return ""
+}
+
+func (s server) dial(t *testing.T, creds credentials.TransportCredentials) *grpc.ClientConn {
+	conn := must(grpc.NewClient(s.address, grpc.WithTransportCredentials(creds)))
+	t.Cleanup(func() { conn.Close() })
+	return conn
+}
+
+func stackRequest(t *testing.T) *fnv1.RunFunctionRequest {
+	return &fnv1.RunFunctionRequest{Desired: &fnv1.State{Resources: map[string]*fnv1.Resource{"app": {Resource: must(structpb.NewStruct(cases.Parse(t, stack)))}}}}
+}
+
+func run(ctx context.Context, conn *grpc.ClientConn, req *fnv1.RunFunctionRequest) (*fnv1.RunFunctionResponse, error) {
+	return fnv1.NewFunctionRunnerServiceClient(conn).RunFunction(ctx, req)
+}
+
+func TestMutualTLS(t *testing.T) {
+	ours, theirs := newAuthority(), newAuthority()
+	// Crossplane passes no command, and names the directory in the environment.
+	s := startServer(t, []string{"TLS_SERVER_CERTS_DIR=" + ours.serverDir(t)})
+	for name, c := range map[string]struct {
+		creds credentials.TransportCredentials
+		want  codes.Code
+	}{
+		"a client certificate":  {ours.client(ours.issue()), codes.OK},
+		"no certificate":        {ours.client(), codes.Unavailable},
+		"a foreign certificate": {ours.client(theirs.issue()), codes.Unavailable},
+		"no TLS":                {insecure.NewCredentials(), codes.Unavailable},
+	} {
+		if _, err := run(t.Context(), s.dial(t, c.creds), stackRequest(t)); status.Code(err) != c.want {
+			t.Errorf("with %s: got %v, want %s", name, err, c.want)
+		}
+	}
+}
+
+func TestServices(t *testing.T) {
+	s := startServer(t, nil, "serve", "--insecure", "--tls-certs-dir=/absent", "--debug", "--max-recv-message-size=1",
+		"--policy-inline", "---\n"+cases.Policy("defaults: {storage: {request: 3Gi}}"))
+	conn := s.dial(t, insecure.NewCredentials())
+
+	beta := &fnv1beta1.RunFunctionRequest{Desired: &fnv1beta1.State{Resources: map[string]*fnv1beta1.Resource{"app": {Resource: must(structpb.NewStruct(cases.Parse(t, stack)))}}}}
+	for version, desired := range map[string]string{
+		"v1":      must(run(t.Context(), conn, stackRequest(t))).GetDesired().String(),
+		"v1beta1": must(fnv1beta1.NewFunctionRunnerServiceClient(conn).RunFunction(t.Context(), beta)).GetDesired().String(),
+	} {
+		if !strings.Contains(desired, `"3Gi"`) {
+			t.Errorf("%s: the server's policy is not applied: %s", version, desired)
+		}
+	}
+	if got := must(healthv1.NewHealthClient(conn).Check(t.Context(), &healthv1.HealthCheckRequest{})); got.GetStatus() != healthv1.HealthCheckResponse_SERVING {
+		t.Errorf("the health service says %v", got)
+	}
+	const counted = `grpc_server_handled_total{grpc_code="OK",grpc_method="RunFunction",grpc_service="apiextensions.fn.proto.v1.FunctionRunnerService",grpc_type="unary"} 1`
+	if metrics := awaitStatus(t, s.metrics+"/metrics", http.StatusOK); !strings.Contains(metrics, counted) {
+		t.Errorf("the call is not counted in:\n%s", metrics)
+	}
+	_, err := run(t.Context(), conn, &fnv1.RunFunctionRequest{Meta: &fnv1.RequestMeta{Tag: strings.Repeat("a", 1<<20)}})
+	if status.Code(err) != codes.ResourceExhausted || !strings.Contains(err.Error(), "1048576") {
+		t.Errorf("a request over the limit gave %v", err)
+	}
+}
+
+func TestLargeRequest(t *testing.T) {
+	conn := startServer(t, nil, "--insecure").dial(t, insecure.NewCredentials())
+	req := stackRequest(t)
+	req.Observed = &fnv1.State{Composite: &fnv1.Resource{ConnectionDetails: map[string][]byte{"a": make([]byte, 11<<20)}}}
+	if _, err := run(t.Context(), conn, req); err != nil {
+		t.Errorf("a request of 11 MB, as seen in the field, gave %v", err)
+	}
+}
+
+func TestSIGTERMDuringACall(t *testing.T) {
+	s := startServer(t, nil, "--insecure")
+	conn := s.dial(t, insecure.NewCredentials())
+	// Open a call but hold its request back. Once a later call on the same
+	// connection has ended, the server has this one.
+	call := must(conn.NewStream(t.Context(), &grpc.StreamDesc{}, fnv1.FunctionRunnerService_RunFunction_FullMethodName))
+	must(run(t.Context(), conn, stackRequest(t)))
+
+	must(0, s.Process.Signal(syscall.SIGTERM))
+	awaitStatus(t, s.probes+"/readyz", http.StatusServiceUnavailable)
+
+	var rsp fnv1.RunFunctionResponse
+	must(0, call.SendMsg(stackRequest(t)))
+	if err := call.RecvMsg(&rsp); err != nil || !strings.Contains(rsp.GetDesired().String(), `"4Gi"`) {
+		t.Errorf("the call under way gave %v, %v", &rsp, err)
+	}
+	if err := s.Wait(); err != nil {
+		t.Errorf("the server ended with %v, want exit code 0", err)
+	}
+}
