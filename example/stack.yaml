@@ -1,4 +1,4 @@
-# A Stack as a generator writes it: its workspace pod asks for no disk.
+# A Stack as a generator writes it.
 apiVersion: pulumi.com/v1
 kind: Stack
 metadata:

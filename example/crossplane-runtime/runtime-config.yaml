@@ -28,6 +28,7 @@ spec:
             - name: package-runtime
               args:
                 - --policy=/etc/workspace-defaults/policy.yaml
+                - --health-address=:8081
               ports:
                 - name: health
                   containerPort: 8081

@@ -3,7 +3,9 @@
 package render
 
 import (
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -38,9 +40,10 @@ func TestBadPolicyFailsKustomize(t *testing.T) {
 // starts post-renderers another way, makes the same objects.
 func helmTemplate(t *testing.T) []byte {
 	onPath(t, tools.Product(t))
-	for _, home := range []string{"HELM_CACHE_HOME", "HELM_CONFIG_HOME", "HELM_DATA_HOME", "HELM_PLUGINS"} {
+	for _, home := range []string{"HELM_CACHE_HOME", "HELM_CONFIG_HOME", "HELM_DATA_HOME"} {
 		t.Setenv(home, t.TempDir())
 	}
+	t.Setenv("HELM_PLUGINS", filepath.Join(os.Getenv("HELM_DATA_HOME"), "plugins"))
 	helm := func(tool, args string) []byte {
 		return tools.Output(t, exec.Command(tools.Path(t, tool), strings.Fields(args)...))
 	}

@@ -29,7 +29,7 @@ func renderAsDeployed(t *testing.T) []byte {
 	decode(t, "policy.yaml", &policy)
 	pod := config.Spec.DeploymentTemplate.Spec.Template.Spec
 	container, volume := pod.Containers[0], pod.Volumes[0]
-	mount := container.VolumeMounts[0]
+	mount, port := container.VolumeMounts[0], container.Ports[0]
 	if mount.Name != volume.Name || volume.ConfigMap.Name != policy.Name {
 		t.Fatalf("the container does not mount ConfigMap %s", policy.Name)
 	}
@@ -38,12 +38,16 @@ func renderAsDeployed(t *testing.T) []byte {
 	for name, content := range policy.Data {
 		tools.WriteFile(t, filepath.Join(mounted, name), []byte(content))
 	}
-	args := []string{"--health-address=" + health}
+	moved := strings.NewReplacer(mount.MountPath, mounted, fmt.Sprint(":", port.ContainerPort), health)
+	var args []string
 	for _, arg := range container.Args {
-		args = append(args, strings.ReplaceAll(arg, mount.MountPath, mounted))
+		args = append(args, moved.Replace(arg))
 	}
 	server, address := tools.StartFunction(t, tools.ProductName, args...)
 	for _, probe := range []*corev1.Probe{container.LivenessProbe, container.ReadinessProbe} {
+		if probe.HTTPGet.Port.String() != port.Name {
+			t.Fatalf("a probe does not use port %s", port.Name)
+		}
 		server.Await(t, func(ctx context.Context) error { return getOK(ctx, "http://"+health+probe.HTTPGet.Path) })
 	}
 
