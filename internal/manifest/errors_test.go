@@ -164,7 +164,7 @@ func TestFaultyPlans(t *testing.T) {
 		"Overwrite": {plan: fixedPlan{edits: []object.Edit{{Key: "apiVersion", Value: one}}}, want: `f.yaml:1: cannot add "apiVersion": there is a value in the way`},
 		// The next two show that the result is parsed again.
 		"ReadsDifferently": {plan: fixedPlan{edits: []object.Edit{{Key: "a", Value: object.NewScalar(object.Number, "010")}}}, want: misread},
-		"KubernetesDiffers": {
+		"KubernetesRefuses": {
 			text: "a: 1 # \u2028b: 2\u2028\n", want: misread,
 			plan: fixedPlan{edits: []object.Edit{{Key: "c", Value: object.NewScalar(object.Number, ".inf")}}},
 		},

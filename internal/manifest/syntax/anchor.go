@@ -43,7 +43,6 @@ func (p *parser) propertyText() string {
 // property parses one anchor or tag.
 func (p *parser) property(props *properties) {
 	start, c := p.pos, p.peek()
-	p.exotic++
 	switch text := p.propertyText(); {
 	case c == '&' && props.anchor == nil:
 		if p.anchors == nil {
@@ -53,7 +52,7 @@ func (p *parser) property(props *properties) {
 		p.anchors[text] = props.anchor
 		p.deepest = p.depth
 	case c == '!' && props.tag == "":
-		props.tag = text
+		props.tag, p.exotic = text, true
 	default:
 		p.fail(start, "a value may have only one anchor and one tag")
 	}
@@ -128,7 +127,6 @@ func (p *parser) applyTag(tag string, n *Node) {
 
 func (p *parser) alias() Node {
 	start := p.pos
-	p.exotic++
 	a := p.anchors[p.anchorName()]
 	switch {
 	case a == nil:

@@ -140,7 +140,6 @@ func (p *parser) closeBlock(kind object.Kind, mark, start, indent int) Node {
 
 // explicitEntry parses "? key" and ": value", as kubectl writes long keys.
 func (p *parser) explicitEntry(indent int) {
-	p.exotic++
 	p.pos++
 	key := p.blockNode(indent, afterExplicit)
 	p.pushKey(key)

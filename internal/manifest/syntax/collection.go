@@ -60,7 +60,6 @@ func (p *parser) pushKey(key Node) {
 	}
 	if key.text == "<<" && key.style == Plain {
 		key.style = Merge
-		p.exotic++
 	}
 	if p.depth == 1 {
 		p.inItems = key.text == "items"

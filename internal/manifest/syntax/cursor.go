@@ -30,7 +30,7 @@ type parser struct {
 	anchors   map[string]*anchor
 	anchored  int32
 	aliasSize int
-	exotic    int
+	exotic    bool
 	duplicate *Error
 }
 
@@ -138,7 +138,7 @@ func (p *parser) checkCharacters() {
 		case r == utf8.RuneError && size == 1:
 			p.fail(i, "the text is not UTF-8: save the file as UTF-8")
 		case r == 0x85 || r == 0x2028 || r == 0x2029:
-			p.exotic++
+			p.exotic = true
 		case r < 0xa0 || r == 0xfffe || r == 0xffff:
 			p.fail(i, fmt.Sprintf("the control character %U is not allowed: remove it, or escape it in double quotes", r))
 		}

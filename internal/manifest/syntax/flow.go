@@ -42,7 +42,6 @@ func (p *parser) flowCollection(kind object.Kind, closer byte, entry func()) Nod
 func (p *parser) flowKey() (key Node, marked bool) {
 	start := p.pos
 	if marked = p.peek() == '?'; marked {
-		p.exotic++
 		p.pos++
 		p.skipSpace()
 	}

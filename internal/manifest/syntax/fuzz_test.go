@@ -70,6 +70,33 @@ func TestParseRandom(t *testing.T) {
 	}
 }
 
+// TestFoldedItems reads random items back from a List large enough to fold them.
+func TestFoldedItems(t *testing.T) {
+	random := rand.New(rand.NewPCG(2, 2))
+	var list strings.Builder
+	list.WriteString("items:\n- !!map {a: long enough to be folded}\n- {a: long enough to be folded,\n b: c}\n")
+	for list.Len() < 512<<10 {
+		item := "- " + strings.ReplaceAll(strings.TrimSuffix(manifesttest.RandomYAML(random), "\n"), "\n", "\n  ") + "\n"
+		if _, err := kubernetesReads(item); err != nil || beyondComparison.MatchString(item) {
+			continue
+		}
+		if tree, err := syntax.Parse(item); err == nil && tree.Duplicate == nil {
+			list.WriteString(item)
+		}
+	}
+	want, err := kubernetesReads(list.String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	tree, err := syntax.Parse(list.String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(want, asJSON(tree)); diff != "" {
+		t.Errorf("Parse(): -Kubernetes, +got:\n%.2000s", diff)
+	}
+}
+
 var rounds = flag.Int("rounds", 20000, "how many random documents to try")
 
 func checkAgainstKubernetes(t *testing.T, src string) {

@@ -21,14 +21,16 @@ func (p *parser) pushItem(parse func() Node) {
 		p.push(parse())
 		return
 	}
-	start, limit, exotic := p.pos, p.limit, p.exotic
+	start, limit, anchored, aliasSize := p.pos, p.limit, p.anchored, p.aliasSize
 	p.object, p.limit = start, start+MaxObjectSize
 	item := parse()
 	p.checkSize(p.pos)
 	p.object, p.limit = 0, limit
 	if size := p.pos - start; item.kind == object.Map && size >= minObjectSize {
 		p.limit += size + len(", ")
-		if len(p.src) > foldAbove && p.exotic == exotic && item.style != Pair {
+		// Unfolding reads a bare map, with no knowledge of anchors.
+		bare := item.style != Pair && p.src[item.start] != '!'
+		if len(p.src) > foldAbove && bare && p.anchored == anchored && p.aliasSize == aliasSize {
 			if p.folded == nil {
 				p.folded = &extra{folder: &folder{src: p.src, json: p.json}}
 			}

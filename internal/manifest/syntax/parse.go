@@ -28,8 +28,8 @@ type Tree struct {
 	Root *Node
 	// JSON is true if the document is strict JSON.
 	JSON bool
-	// Exotic is true if the document uses YAML that readers tend to disagree
-	// about: anchors, tags, merge keys, explicit keys or Unicode line breaks.
+	// Exotic is true if the document has tags or Unicode line breaks, which
+	// Kubernetes may read differently.
 	Exotic bool
 	// Duplicate reports the first repeated key. The tree holds the last value.
 	Duplicate *Error
@@ -111,7 +111,7 @@ func parseYAML(src string) (tree *Tree, err error) {
 	if p.skipSpace(); p.pos < len(src) {
 		p.failUnexpected()
 	}
-	return &Tree{Source: src, Root: &root, Exotic: p.exotic > 0, Duplicate: p.duplicate}, nil
+	return &Tree{Source: src, Root: &root, Exotic: p.exotic, Duplicate: p.duplicate}, nil
 }
 
 func parseJSON(src string, start int) (tree *Tree, err error) {
