@@ -1,0 +1,199 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"context"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/workspace-defaults/function-workspace-defaults/test/cluster"
+	"github.com/workspace-defaults/function-workspace-defaults/test/tools"
+)
+
+const generator = "function-go-templating"
+
+// checkCrossplane follows docs/crossplane.md: Crossplane installs the package
+// from the registry, calls its binary over mutual TLS, and composes a Stack.
+func checkCrossplane(t *testing.T, registry, image string) {
+	binary := filepath.Join(unpack(t, image), tools.ProductName)
+	c := startCrossplane(t, tools.ProductName, generator)
+
+	c.MustApply(t, example(t, "crossplane-runtime/policy.yaml")...)
+	c.MustApply(t, example(t, "crossplane-runtime/runtime-config.yaml")...)
+	c.MustApply(t, withSpec(t, example(t, "crossplane-runtime/function.yaml")[0], "package", image))
+	c.MustApply(t, withSpec(t, example(t, "crossplane/functions.yaml")[0], "package", pushGenerator(t, registry)))
+	c.runFunction(t, tools.ProductName, binary, "--metrics-address=", "--health-address=")
+	c.runFunction(t, generator, tools.Path(t, generator))
+	eventually(t, "two replicas to pass the restricted Pod Security Standard", func(ctx context.Context) (bool, error) {
+		pods, err := c.Client.CoreV1().Pods(crossplaneNamespace).List(ctx, metav1.ListOptions{LabelSelector: "pkg.crossplane.io/function=" + tools.ProductName})
+		return err == nil && len(pods.Items) == 2, err
+	})
+
+	ensureNamespace(t, c.Cluster, "team-a")
+	c.MustApply(t, example(t, "crossplane/rbac.yaml")...)
+	c.MustApply(t, example(t, "crossplane/xrd.yaml")...)
+	xr := example(t, "crossplane/xr.yaml")[0]
+	text := string(tools.ReadFile(t, tools.InCheckout(t, "example", "crossplane", "composition.yaml")))
+
+	// Each step edits the Composition or the composite, and so forces a reconcile.
+	steps := []struct {
+		reason   string
+		from, to string
+		branch   string
+		stops    bool
+		want     state
+	}{
+		{
+			reason: "A new Stack has the defaults from its first generation.",
+			want:   state{Reason: "Applied", Generation: 1, Request: "4Gi", Limit: "8Gi", Share: "6Gi"},
+		},
+		{
+			reason: "Another reconcile changes nothing.",
+			from:   "step: generate", to: "step: renamed",
+			want: state{Reason: "Applied", Generation: 1, Request: "4Gi", Limit: "8Gi", Share: "6Gi"},
+		},
+		{
+			reason: "Under OnChange, a new policy runs no pulumi up.",
+			from:   "request: 4Gi", to: "request: 5Gi",
+			want: state{Reason: "Held", Generation: 1, Request: "4Gi", Limit: "8Gi", Share: "6Gi"},
+		},
+		{
+			reason: "The Stack's next change brings the new defaults with it.",
+			branch: "next",
+			want:   state{Reason: "Applied", Generation: 2, Request: "5Gi", Limit: "8Gi", Share: "6Gi"},
+		},
+		{
+			reason: "A Stack whose defaults have moved on is held at those.",
+			from:   "emptyDirSizeLimit: 6Gi", to: "emptyDirSizeLimit: 7Gi",
+			want: state{Reason: "Held", Generation: 2, Request: "5Gi", Limit: "8Gi", Share: "6Gi"},
+		},
+		{
+			reason: "Immediate releases what was held.",
+			from:   "rollout: OnChange", to: "rollout: Immediate",
+			want: state{Reason: "Applied", Generation: 3, Request: "5Gi", Limit: "8Gi", Share: "7Gi"},
+		},
+		{
+			reason: "A bad policy stops the pipeline, and strips nothing from the live Stack.",
+			from:   "request: 5Gi", to: "request: 5GB", stops: true,
+			want: state{Reason: "InvalidPolicy", Generation: 3, Request: "5Gi", Limit: "8Gi", Share: "7Gi"},
+		},
+	}
+	for _, step := range steps {
+		text = strings.Replace(text, step.from, step.to, 1)
+		if step.branch != "" {
+			xr = withSpec(t, xr, "branch", step.branch)
+		}
+		conditions := c.reconcile(t, cluster.Parse(t, []byte(text))[0], xr, !step.stops)
+		if diff := cmp.Diff(step.want, c.state(t, xr, conditions)); diff != "" {
+			t.Fatalf("%s\n-want, +got:\n%s", step.reason, diff)
+		}
+	}
+}
+
+// pushGenerator publishes a package that holds only the generator's name, as its
+// real one cannot be pulled here. The function that then runs is the real one.
+func pushGenerator(t *testing.T, registry string) (image string) {
+	root, xpkg := t.TempDir(), filepath.Join(t.TempDir(), "generator.xpkg")
+	image = registry + "/platform/" + generator + ":" + packageVersion
+	tools.WriteFile(t, filepath.Join(root, "crossplane.yaml"), []byte("apiVersion: meta.pkg.crossplane.io/v1\nkind: Function\nmetadata: {name: "+generator+"}\n"))
+	crossplane := tools.Path(t, "crossplane")
+	tools.Output(t, exec.Command(crossplane, "xpkg", "build", "--package-root", root, "--package-file", xpkg))
+	tools.Output(t, exec.Command(crossplane, "xpkg", "push", "--package-files", xpkg, image))
+	return image
+}
+
+func withSpec(t *testing.T, object *unstructured.Unstructured, field, value string) *unstructured.Unstructured {
+	t.Helper()
+	if err := unstructured.SetNestedField(object.Object, value, "spec", field); err != nil {
+		t.Fatal(err)
+	}
+	return object
+}
+
+// reconcile applies a Composition and a composite, and waits until Crossplane
+// has composed the one with the other, or failed to. It returns the conditions.
+func (c controlPlane) reconcile(t *testing.T, composition, xr *unstructured.Unstructured, succeeds bool) (conditions []metav1.Condition) {
+	t.Helper()
+	// A composite's generation rises with its own spec, which includes the
+	// revision of the Composition that it uses.
+	var before int64
+	if object, err := c.get(t.Context(), xr); err == nil {
+		before = object.GetGeneration()
+	}
+	c.MustApply(t, composition)
+	eventually(t, "the composite's kind to be served", func(ctx context.Context) (bool, error) {
+		_, err := c.Apply(ctx, xr)
+		return err == nil, nil
+	})
+	defer func() {
+		if t.Failed() {
+			t.Logf("The composite's conditions: %+v", conditions)
+		}
+	}()
+	eventually(t, "the composite to be reconciled", func(ctx context.Context) (bool, error) {
+		live, err := c.get(ctx, xr)
+		if err != nil {
+			return false, err
+		}
+		var status struct{ Conditions []metav1.Condition }
+		if err := convert(live.Object["status"], &status); err != nil {
+			return false, err
+		}
+		conditions = status.Conditions
+		synced := meta.FindStatusCondition(conditions, "Synced")
+		return synced != nil && (synced.Status == metav1.ConditionTrue) == succeeds &&
+			synced.ObservedGeneration == live.GetGeneration() && live.GetGeneration() > before, nil
+	})
+	return conditions
+}
+
+func (c controlPlane) get(ctx context.Context, object *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	client, err := c.Resource(object)
+	if err != nil {
+		return nil, err
+	}
+	return client.Get(ctx, object.GetName(), metav1.GetOptions{})
+}
+
+// state is the reason of our condition, and what the live Stack has.
+type state struct {
+	Reason                string
+	Generation            int64
+	Request, Limit, Share string
+}
+
+func (c controlPlane) state(t *testing.T, xr *unstructured.Unstructured, conditions []metav1.Condition) state {
+	t.Helper()
+	ours := meta.FindStatusCondition(conditions, "WorkspaceDefaults")
+	if ours == nil {
+		t.Fatalf("the composite has no WorkspaceDefaults condition: %+v", conditions)
+	}
+	// The Stack has its composite's name.
+	key := xr.DeepCopy()
+	key.SetAPIVersion("pulumi.com/v1")
+	key.SetKind("Stack")
+	stack, err := c.get(t.Context(), key)
+	if err != nil {
+		t.Fatal(err)
+	}
+	pod, err := podOf(stack)
+	if err != nil {
+		t.Fatal(err)
+	}
+	resources := pod.Spec.Containers[0].Resources
+	return state{
+		Reason:     ours.Reason,
+		Generation: stack.GetGeneration(),
+		Request:    resources.Requests.StorageEphemeral().String(),
+		Limit:      resources.Limits.StorageEphemeral().String(),
+		Share:      pod.Spec.Volumes[0].EmptyDir.SizeLimit.String(),
+	}
+}

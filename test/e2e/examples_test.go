@@ -1,0 +1,129 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"io/fs"
+	"os"
+	"os/exec"
+	"path"
+	"strings"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/workspace-defaults/function-workspace-defaults/test/cluster"
+	"github.com/workspace-defaults/function-workspace-defaults/test/tools"
+)
+
+const policyKind = "WorkspaceDefaults"
+
+func TestExamplesAreAccepted(t *testing.T) {
+	// Rendered objects name owners that don't exist here.
+	c := cluster.Start(t, cluster.Options{ControllerManagerFlags: []string{"--controllers=*,-garbage-collector-controller"}})
+	c.InstallCRDs(t, cluster.ReadFile(t, tools.InCheckout(t, "package/input/workspacedefaults.fn.crossplane.io_workspacedefaults.yaml"))...)
+	files := exampleManifests(t)
+	for _, file := range files {
+		c.InstallCRDs(t, definedCRDs(t, file)...)
+	}
+
+	for _, file := range files {
+		t.Run(file, func(t *testing.T) {
+			for _, object := range example(t, file) {
+				if _, rendered := object.Object["status"]; rendered {
+					continue // render prints only the status of a composite.
+				}
+				if object.GetKind() != policyKind {
+					checkAccepted(t, c, object)
+				}
+				for _, policy := range policiesIn(t, object.Object) {
+					checkAccepted(t, c, policy)
+				}
+				if err := admitPod(t, c, object); err != nil {
+					t.Errorf("the pod derived from %s is refused: %v", object.GetName(), err)
+				}
+			}
+		})
+	}
+
+	t.Run("BadPolicies", func(t *testing.T) {
+		for reason, body := range map[string]string{
+			"an unknown field":   "defaults: {storage: {requests: 4Gi}}",
+			"a bad quantity":     "defaults: {storage: {request: 4GB}}",
+			"an unknown rollout": "rollout: Later",
+		} {
+			policy := cluster.Parse(t, []byte("apiVersion: workspacedefaults.fn.crossplane.io/v1beta1\nkind: WorkspaceDefaults\n"+body))[0]
+			if _, err := c.Apply(t.Context(), named(policy)); err == nil {
+				t.Errorf("the input CRD accepts a policy with %s", reason)
+			}
+		}
+	})
+}
+
+func checkAccepted(t *testing.T, c *cluster.Cluster, object *unstructured.Unstructured) {
+	t.Helper()
+	ensureNamespace(t, c, object.GetNamespace())
+	if settles, err := applyTwice(t, c, object, object); err != nil {
+		t.Errorf("%s %s is refused: %v", object.GetKind(), object.GetName(), err)
+	} else if !settles {
+		t.Errorf("applying %s %s again raises its generation", object.GetKind(), object.GetName())
+	}
+}
+
+// exampleManifests lists the files in example/ that hold Kubernetes objects.
+func exampleManifests(t *testing.T) (files []string) {
+	t.Helper()
+	err := fs.WalkDir(os.DirFS(tools.InCheckout(t, "example")), ".", func(file string, _ fs.DirEntry, err error) error {
+		switch {
+		case file == "helm/chart" || file == "helm/plugin":
+			return fs.SkipDir
+		case path.Ext(file) == ".yaml" && path.Base(file) != "kustomization.yaml":
+			files = append(files, file)
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return files
+}
+
+// definedCRDs returns the CRDs that Crossplane or Kratix would install for a file.
+func definedCRDs(t *testing.T, file string) []*unstructured.Unstructured {
+	t.Helper()
+	switch path.Base(file) {
+	case "xrd.yaml":
+		crds := cluster.Parse(t, tools.Output(t, exec.Command(tools.Path(t, "crossplane"), "xrd", "convert", tools.InCheckout(t, "example", file))))
+		for _, crd := range crds {
+			crd.SetOwnerReferences(nil)
+		}
+		return crds
+	case "promise.yaml":
+		api, _, _ := unstructured.NestedMap(example(t, file)[0].Object, "spec", "api")
+		return []*unstructured.Unstructured{{Object: api}}
+	}
+	return nil
+}
+
+// policiesIn finds the policies that an object carries, as objects or as text,
+// in fields whose schema its own CRD leaves open.
+func policiesIn(t *testing.T, value any) (policies []*unstructured.Unstructured) {
+	switch value := value.(type) {
+	case string:
+		if strings.Contains(value, "\nkind: "+policyKind+"\n") {
+			return cluster.Parse(t, []byte(value))
+		}
+	case []any:
+		for _, item := range value {
+			policies = append(policies, policiesIn(t, item)...)
+		}
+	case map[string]any:
+		if value["kind"] == policyKind {
+			return []*unstructured.Unstructured{{Object: value}}
+		}
+		for _, field := range value {
+			policies = append(policies, policiesIn(t, field)...)
+		}
+	}
+	return policies
+}
