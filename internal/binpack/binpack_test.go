@@ -2,6 +2,7 @@ package binpack
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 )
 
@@ -10,7 +11,7 @@ func bruteForce(items, bins []int64, capacity int64) int {
 	if len(items) == 0 {
 		return len(bins)
 	}
-	best := bruteForce(items[1:], append(bins[:len(bins):len(bins)], items[0]), capacity)
+	best := bruteForce(items[1:], append(slices.Clip(bins), items[0]), capacity)
 	for i := range bins {
 		if bins[i] += items[0]; bins[i] <= capacity {
 			best = min(best, bruteForce(items[1:], bins, capacity))

@@ -17,8 +17,8 @@ var TemplatePath = object.NewPath("spec", "template")
 
 var componentsPath = TemplatePath.Key("components")
 
-func sizePath(volume string) object.Path {
-	return componentsPath.Named(volume).Key("volume", "size")
+func (v volume) sizePath() object.Path {
+	return componentsPath.Entry(v.Entry).Key("volume", "size")
 }
 
 // Plan plans a DevWorkspace.
@@ -65,16 +65,16 @@ func (w *workspace) addStorage(p *plan.Plan, primary int, defaults storage.Defau
 			// persistent if the storage type changes.
 			w.volumes[i].size = record(p, sizing.ForEmptyDir(v.size), v)
 		case v.backing == plan.EmptyDir:
-			p.Skip(sizePath(v.name), defaults.EmptyDirSizeLimit.Layer, podOverrides+" move the volume off the node's disk")
+			p.Skip(v.sizePath(), defaults.EmptyDirSizeLimit.Layer, podOverrides+" move the volume off the node's disk")
 		case !v.implicit:
-			p.Skip(sizePath(v.name), defaults.EmptyDirSizeLimit.Layer, "a declared persistent volume is never sized")
+			p.Skip(v.sizePath(), defaults.EmptyDirSizeLimit.Layer, "a declared persistent volume is never sized")
 		}
 	}
 }
 
 // record returns the size that the volume ends up with.
 func record(p *plan.Plan, choice storage.Choice, v volume) storage.Size {
-	path := sizePath(v.name)
+	path := v.sizePath()
 	if !v.size.Set && !object.Absent(path.Find(p.Decorated())) {
 		p.Keep(path, nil, "the object sets it to be empty")
 		return v.size
@@ -92,8 +92,8 @@ func (w *workspace) sizeClaim(p *plan.Plan, size storage.Default) {
 	if w.storageType.backing != plan.OwnClaim {
 		return
 	}
-	path := sizePath(projectsVolume)
 	if i := slices.IndexFunc(w.volumes, func(v volume) bool { return v.implicit }); i >= 0 {
+		path := w.volumes[i].sizePath()
 		switch {
 		case !size.Set:
 			p.Skip(path, size.Layer, "the policy has no projectsSize")

@@ -36,7 +36,7 @@ func readStorageType(attribute *object.Cursor) storageType {
 }
 
 type volume struct {
-	name string
+	object.Entry
 	// implicit marks the projects volume that the operator adds by itself.
 	implicit  bool
 	ephemeral bool
@@ -51,7 +51,7 @@ func (v volume) onDisk() bool {
 }
 
 func readVolume(component object.Entry) volume {
-	v := volume{name: component.Name, ephemeral: component.Field("volume", "ephemeral").Bool(false)}
+	v := volume{Entry: component, ephemeral: component.Field("volume", "ephemeral").Bool(false)}
 	// Unlike a pod's sizes, this one must be a string, and may be empty.
 	if size := component.Field("volume", "size"); size.Text() != "" {
 		v.size = storage.ReadSize(size)
@@ -61,9 +61,9 @@ func readVolume(component object.Entry) volume {
 
 // resolveVolumes adds the implicit projects volume, and works out what backs each.
 func (w *workspace) resolveVolumes(overrides []*object.Cursor) {
-	if !slices.ContainsFunc(w.volumes, func(v volume) bool { return v.name == projectsVolume }) &&
+	if !slices.ContainsFunc(w.volumes, func(v volume) bool { return v.Name == projectsVolume }) &&
 		slices.ContainsFunc(w.containers, func(c container) bool { return c.mountsSources }) {
-		w.volumes = append(w.volumes, volume{name: projectsVolume, implicit: true})
+		w.volumes = append(w.volumes, volume{Entry: object.Entry{Name: projectsVolume}, implicit: true})
 	}
 	overridden := readOverriddenVolumes(overrides)
 	for i := range w.volumes {
@@ -71,9 +71,9 @@ func (w *workspace) resolveVolumes(overrides []*object.Cursor) {
 		if v.backing = w.storageType.backing; v.ephemeral {
 			v.backing = plan.EmptyDir
 		}
-		if override, ok := overridden[v.name]; ok && v.backing == plan.EmptyDir {
+		if override, ok := overridden[v.Name]; ok && v.backing == plan.EmptyDir {
 			v.source, v.size = override.source, override.size.Or(v.size)
-			delete(overridden, v.name)
+			delete(overridden, v.Name)
 		}
 	}
 	for _, extra := range overridden {
@@ -123,7 +123,7 @@ func (w *workspace) declaredClaim() storage.Size {
 func (w *workspace) describe(p *plan.Plan) {
 	p.NeedsClaim = w.needsClaim()
 	for _, v := range w.volumes {
-		described := plan.Volume{Name: v.name, Backing: v.backing}
+		described := plan.Volume{Name: v.Name, Backing: v.backing}
 		if v.size.Set && v.backing != plan.SharedClaim {
 			described.Size = v.size.String()
 		}

@@ -114,7 +114,8 @@ func (c *Cursor) Items() []*Cursor {
 	return items
 }
 
-// Entry is a list entry that its name identifies.
+// Entry is a list entry that its name identifies. Its Cursor is nil if it
+// stands for one that the list doesn't have yet.
 type Entry struct {
 	*Cursor
 	Name string

@@ -12,7 +12,9 @@ type Draft struct {
 	key   string
 	index int
 	// opened holds the children that were added or lead to an addition.
-	opened   []*Draft
+	opened []*Draft
+	// entries finds a list's among them, as an object may have any number.
+	entries  map[int]*Draft
 	appended int
 }
 
@@ -92,9 +94,7 @@ func (d *Draft) open(step Step) *Draft {
 	if opened := d.child(step.Key, index); opened != nil {
 		return opened
 	}
-	opened := &Draft{base: child, key: step.Key, index: index}
-	d.opened = append(d.opened, opened)
-	return opened
+	return d.adopt(&Draft{base: child, key: step.Key, index: index})
 }
 
 func (d *Draft) graft(key string, value Node) *Draft {
@@ -103,11 +103,29 @@ func (d *Draft) graft(key string, value Node) *Draft {
 		child.key, child.index = "", d.Len()
 		d.appended++
 	}
+	return d.adopt(child)
+}
+
+// fewChildren is as many as a search finds faster than a map.
+const fewChildren = 8
+
+func (d *Draft) adopt(child *Draft) *Draft {
 	d.opened = append(d.opened, child)
+	if child.index >= 0 && len(d.opened) > fewChildren {
+		if d.entries == nil {
+			d.entries = map[int]*Draft{}
+		}
+		for _, entry := range d.opened[len(d.entries):] {
+			d.entries[entry.index] = entry
+		}
+	}
 	return child
 }
 
 func (d *Draft) child(key string, index int) *Draft {
+	if d.entries != nil {
+		return d.entries[index]
+	}
 	for _, child := range d.opened {
 		if child.index == index && child.key == key {
 			return child

@@ -7,7 +7,8 @@ import (
 )
 
 // Step is one move down a tree: to a map's Key, or to a list's entry, chosen
-// by Match if it has one and else by Index.
+// by Match if it has one and else by Index. Beside Match, Index is where to
+// look first.
 type Step struct {
 	Key    string
 	InList bool
@@ -55,6 +56,15 @@ func (p Path) Named(name string) Path {
 	return p.Where(Pair{Key: "name", Value: name})
 }
 
+// Entry extends the path to an entry that has been read, without a search.
+func (p Path) Entry(e Entry) Path {
+	path := p.Named(e.Name)
+	if e.Cursor != nil {
+		path[len(p)].Index = e.index
+	}
+	return path
+}
+
 // Find returns the node that the path leads to, or nil.
 func (p Path) Find(n Node) Node {
 	for _, step := range p {
@@ -74,11 +84,11 @@ func (p Path) Find(n Node) Node {
 
 // indexIn returns the index of the entry that the step chooses, or -1.
 func (s Step) indexIn(list Node) int {
-	if len(s.Match) == 0 {
-		if s.Index < 0 || s.Index >= list.Len() {
-			return -1
-		}
+	if s.Index >= 0 && s.Index < list.Len() && (len(s.Match) == 0 || s.matches(list.Index(s.Index))) {
 		return s.Index
+	}
+	if len(s.Match) == 0 {
+		return -1
 	}
 	for i := range list.Len() {
 		if s.matches(list.Index(i)) {

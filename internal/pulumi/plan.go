@@ -32,12 +32,12 @@ func newPlaces(root object.Path) *places {
 		pulumi:   pulumi,
 		request:  pulumi.Key("resources", "requests", storage.Resource),
 		limit:    pulumi.Key("resources", "limits", storage.Resource),
-		share:    sizeLimitPath(pod, template.ShareVolume),
+		share:    sizeLimitPath(pod, object.Entry{Name: template.ShareVolume}),
 	}
 }
 
-func sizeLimitPath(pod object.Path, volume string) object.Path {
-	return pod.Key("volumes").Named(volume).Key("emptyDir", "sizeLimit")
+func sizeLimitPath(pod object.Path, volume object.Entry) object.Path {
+	return pod.Key("volumes").Entry(volume).Key("emptyDir", "sizeLimit")
 }
 
 var (

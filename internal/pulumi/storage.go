@@ -11,7 +11,7 @@ import (
 type pod struct {
 	storage.Pod
 	// volumes names the entries of EmptyDirs.
-	volumes []string
+	volumes []object.Entry
 	share   storage.Source
 }
 
@@ -42,11 +42,11 @@ func readPod(spec *object.Cursor) pod {
 			shareListed, p.share = true, source
 		}
 		if source == storage.Disk {
-			p.volumes, p.EmptyDirs = append(p.volumes, entry.Name), append(p.EmptyDirs, size)
+			p.volumes, p.EmptyDirs = append(p.volumes, entry), append(p.EmptyDirs, size)
 		}
 	}
 	if !shareListed {
-		p.volumes, p.EmptyDirs = append(p.volumes, template.ShareVolume), append(p.EmptyDirs, storage.Size{})
+		p.volumes, p.EmptyDirs = append(p.volumes, object.Entry{Name: template.ShareVolume}), append(p.EmptyDirs, storage.Size{})
 	}
 	return p
 }
@@ -60,10 +60,10 @@ func addStorage(p *plan.Plan, defaults storage.Defaults, at *places) error {
 	sizing := storage.Decide(p, pod.Pod, defaults)
 	sizing.Request.Record(p, at.request)
 	sizing.Limit.Record(p, at.limit)
-	for i, name := range pod.volumes {
+	for i, volume := range pod.volumes {
 		path := at.share
-		if name != template.ShareVolume {
-			path = sizeLimitPath(at.pod, name)
+		if volume.Name != template.ShareVolume {
+			path = sizeLimitPath(at.pod, volume)
 		}
 		sizing.ForEmptyDir(pod.EmptyDirs[i]).Record(p, path)
 	}

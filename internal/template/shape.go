@@ -17,8 +17,8 @@ import (
 // Only policies are checked against it: an object passed through Go types
 // would gain empty fields.
 type shape struct {
-	Metadata metadata      `json:"metadata,omitempty"`
-	Spec     workspaceSpec `json:"spec,omitempty"`
+	Metadata metadata      `json:"metadata,omitzero"`
+	Spec     workspaceSpec `json:"spec,omitzero"`
 }
 
 type metadata struct {
@@ -33,19 +33,19 @@ type workspaceSpec struct {
 	ImagePullPolicy    corev1.PullPolicy           `json:"imagePullPolicy,omitempty"`
 	EnvFrom            []corev1.EnvFromSource      `json:"envFrom,omitempty"`
 	Env                []corev1.EnvVar             `json:"env,omitempty"                patchMergeKey:"name"`
-	Resources          corev1.ResourceRequirements `json:"resources,omitempty"`
+	Resources          corev1.ResourceRequirements `json:"resources,omitzero"`
 	PulumiLogLevel     int32                       `json:"pulumiLogLevel,omitempty"`
-	PodTemplate        podTemplate                 `json:"podTemplate,omitempty"`
-	ServiceTemplate    serviceTemplate             `json:"serviceTemplate,omitempty"`
+	PodTemplate        podTemplate                 `json:"podTemplate,omitzero"`
+	ServiceTemplate    serviceTemplate             `json:"serviceTemplate,omitzero"`
 }
 
 type podTemplate struct {
-	Metadata metadata       `json:"metadata,omitempty"`
-	Spec     corev1.PodSpec `json:"spec,omitempty"`
+	Metadata metadata       `json:"metadata,omitzero"`
+	Spec     corev1.PodSpec `json:"spec,omitzero"`
 }
 
 type serviceTemplate struct {
-	Metadata metadata `json:"metadata,omitempty"`
+	Metadata metadata `json:"metadata,omitzero"`
 }
 
 const noSource = "a policy may not set a source, which is each Stack's own; remove it"
@@ -75,7 +75,7 @@ func checker(problems *schema.Problems) schema.Checker {
 // claimTemplate is a generic ephemeral volume's claim, with only the metadata
 // that Kubernetes allows there.
 type claimTemplate struct {
-	Metadata metadata                         `json:"metadata,omitempty"`
+	Metadata metadata                         `json:"metadata,omitzero"`
 	Spec     corev1.PersistentVolumeClaimSpec `json:"spec"`
 }
 

@@ -26,8 +26,8 @@ type Case struct {
 }
 
 // All returns every case. Each call returns new objects.
-func All(t testing.TB) []Case {
-	return slices.Concat(storageCases(t), templateCases(t), profileCases(t), wrapperCases(t), devWorkspaceCases(t), nodePoolCases(t))
+func All(tb testing.TB) []Case {
+	return slices.Concat(storageCases(tb), templateCases(tb), profileCases(tb), wrapperCases(tb), devWorkspaceCases(tb), nodePoolCases(tb))
 }
 
 // row is a case in short. own is laid over a minimal object to make the input,
@@ -41,13 +41,13 @@ type row struct {
 	invalid      bool
 }
 
-func (r row) build(t testing.TB, name, base string, under ...string) Case {
+func (r row) build(tb testing.TB, name, base string, under ...string) Case {
 	c := Case{Name: name + "/" + r.name, Reason: r.reason, Warnings: r.warnings, Notes: r.notes, Invalid: r.invalid}
 	if r.policy != "" {
 		c.Policy = Policy(r.policy)
 	}
 	nest := func(text string) any {
-		value := any(Parse(t, text))
+		value := any(Parse(tb, text))
 		if text == "" {
 			return value
 		}
@@ -56,8 +56,8 @@ func (r row) build(t testing.TB, name, base string, under ...string) Case {
 		}
 		return value
 	}
-	c.Input = overlay(Parse(t, base), nest(r.own)).(map[string]any)
-	c.Want = overlay(overlay(Parse(t, base), nest(r.own)), nest(r.adds)).(map[string]any)
+	c.Input = overlay(Parse(tb, base), nest(r.own)).(map[string]any)
+	c.Want = overlay(overlay(Parse(tb, base), nest(r.own)), nest(r.adds)).(map[string]any)
 	return c
 }
 
@@ -67,11 +67,11 @@ func Policy(fields string) string {
 }
 
 // Parse decodes YAML as Kubernetes does.
-func Parse(t testing.TB, text string) map[string]any {
-	t.Helper()
+func Parse(tb testing.TB, text string) map[string]any {
+	tb.Helper()
 	obj := map[string]any{}
 	if err := yaml.UnmarshalStrict([]byte(text), &obj); err != nil {
-		t.Fatalf("cannot parse a case: %v\n%s", err, text)
+		tb.Fatalf("cannot parse a case: %v\n%s", err, text)
 	}
 	return obj
 }

@@ -25,17 +25,17 @@ func overridden(name, request, limit string) string {
 
 func volumeOf(name, size string) string { return "{name: " + name + ", volume: {size: " + size + "}}" }
 
-func devWorkspaceCases(t testing.TB) []Case {
+func devWorkspaceCases(tb testing.TB) []Case {
 	var cases []Case
 	for _, r := range slices.Concat(projectsRows(), devStorageRows(), devComponentRows()) {
-		cases = append(cases, r.build(t, "DevWorkspace", baseDevWorkspace, "spec", "template"))
+		cases = append(cases, r.build(tb, "DevWorkspace", baseDevWorkspace, "spec", "template"))
 	}
 	contribution := row{
 		name: "contribution", reason: "Its containers are unseen.", policy: devCaps, notes: []string{"a contribution brings"},
 		own:  "{contributions: [{name: editor, uri: 'https://a.example'}], template: " + components("ephemeral", tools) + "}",
 		adds: "template: " + components("", overridden("tools", "4Gi", "")),
 	}
-	return append(cases, contribution.build(t, "DevWorkspace", baseDevWorkspace, "spec"))
+	return append(cases, contribution.build(tb, "DevWorkspace", baseDevWorkspace, "spec"))
 }
 
 // projectsRows is the table of storage type by projects case.

@@ -8,7 +8,7 @@ import (
 const baseNodePool = `{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: gpu-a}, spec: {template: {spec: {
   nodeClassRef: {group: karpenter.kwok.sh, kind: KWOKNodeClass, name: default}, requirements: []}}}}`
 
-func nodePoolCases(t testing.TB) []Case {
+func nodePoolCases(tb testing.TB) []Case {
 	const (
 		policy   = "nodePools: [{match: {names: [gpu-*]}, drift: TerminateFirst}]"
 		prefix   = "workspacedefaults.fn.crossplane.io/"
@@ -37,7 +37,7 @@ func nodePoolCases(t testing.TB) []Case {
 		{name: "budgets not a list", reason: "It passes unchanged.", policy: policy, own: "spec: {disruption: {budgets: 10%}}", warnings: []string{"budgets is a string"}, invalid: true},
 		{name: "v1beta1", reason: "Its budgets have no reasons.", policy: policy, own: "apiVersion: karpenter.sh/v1beta1", warnings: []string{"use karpenter.sh/v1"}, invalid: true},
 	} {
-		cases = append(cases, r.build(t, "NodePool", baseNodePool))
+		cases = append(cases, r.build(tb, "NodePool", baseNodePool))
 	}
 	return cases
 }

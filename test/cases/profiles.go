@@ -4,7 +4,7 @@ import "testing"
 
 func inStack(fields string) string { return "spec: {workspaceTemplate: {spec: {" + fields + "}}}" }
 
-func profileCases(t testing.TB) []Case {
+func profileCases(tb testing.TB) []Case {
 	profile := func(match string) string {
 		return "profiles: [{name: large, match: {" + match + "}, storage: {request: 12Gi, limit: 24Gi, emptyDirSizeLimit: 20Gi}}]"
 	}
@@ -35,7 +35,7 @@ func profileCases(t testing.TB) []Case {
 			adds: inStack("image: top, env: [{name: A, value: top}, {name: B, value: b}, {name: C, value: c}], resources: {limits: {cpu: 1}}"),
 		},
 	} {
-		cases = append(cases, r.build(t, "profile", baseStack))
+		cases = append(cases, r.build(tb, "profile", baseStack))
 	}
 	return cases
 }

@@ -14,13 +14,13 @@ const (
 )
 
 // forPulumi makes each row, which is about a Workspace's spec, a case of every Pulumi kind.
-func forPulumi(t testing.TB, group string, rows []row) []Case {
+func forPulumi(tb testing.TB, group string, rows []row) []Case {
 	var cases []Case
 	for _, r := range rows {
 		cases = append(cases,
-			r.build(t, group+"/Stack", baseStack, "spec", "workspaceTemplate", "spec"),
-			r.build(t, group+"/v1alpha1", baseAlpha, "spec", "workspaceTemplate", "spec"),
-			r.build(t, group+"/Workspace", baseWorkspace, "spec"))
+			r.build(tb, group+"/Stack", baseStack, "spec", "workspaceTemplate", "spec"),
+			r.build(tb, group+"/v1alpha1", baseAlpha, "spec", "workspaceTemplate", "spec"),
+			r.build(tb, group+"/Workspace", baseWorkspace, "spec"))
 	}
 	return cases
 }
@@ -91,10 +91,10 @@ func ownValueRows() []row {
 	return rows
 }
 
-func storageCases(t testing.TB) []Case {
+func storageCases(tb testing.TB) []Case {
 	const listed = "containers: [{name: pulumi}], "
 	other := func(fields string) string { return "{name: helper, image: busybox, " + fields + "}" }
-	return forPulumi(t, "storage", append(ownValueRows(), []row{
+	return forPulumi(tb, "storage", append(ownValueRows(), []row{
 		{name: "nothing", reason: "The built-in values apply.", adds: builtIn},
 		{name: "nulls", reason: "Null counts as absent.", own: "{resources: null, podTemplate: {spec: {containers: null, volumes: null}}}", adds: builtIn, invalid: true},
 		{name: "empty values", reason: "Entries join an empty value.", own: pod("containers: [], volumes: [{name: share, emptyDir: {}}]"), adds: builtIn},

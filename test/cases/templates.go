@@ -10,10 +10,10 @@ func template(spec string) string {
 	return "defaults: {storage: {request: none, limit: none, emptyDirSizeLimit: none}, workspaceTemplate: {spec: {" + spec + "}}}"
 }
 
-func templateCases(t testing.TB) []Case {
-	cases := forPulumi(t, "template", slices.Concat(gapRows(), shadowRows(), togetherRows(), resourceRows()))
+func templateCases(tb testing.TB) []Case {
+	cases := forPulumi(tb, "template", slices.Concat(gapRows(), shadowRows(), togetherRows(), resourceRows()))
 	for _, r := range stackRows() {
-		cases = append(cases, r.build(t, "template/Stack", baseStack, "spec"))
+		cases = append(cases, r.build(tb, "template/Stack", baseStack, "spec"))
 	}
 	labels := row{
 		name: "labels", reason: "A Workspace's metadata is the template's, but for labels that choose profiles.",
@@ -21,7 +21,7 @@ func templateCases(t testing.TB) []Case {
 			"profiles: [{name: large, match: {labels: {matchLabels: {size: large}}}, workspaceTemplate: {spec: {image: large}}}]",
 		adds: "{metadata: {labels: {team: a}}, spec: {" + builtIn + "}}",
 	}
-	return append(cases, labels.build(t, "template/Workspace", baseWorkspace))
+	return append(cases, labels.build(tb, "template/Workspace", baseWorkspace))
 }
 
 const noContainers = "containers: [], "

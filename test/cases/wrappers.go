@@ -2,7 +2,7 @@ package cases
 
 import "testing"
 
-func wrapperCases(t testing.TB) []Case {
+func wrapperCases(tb testing.TB) []Case {
 	wrap := func(apiVersion, manifest string) string {
 		return "{apiVersion: " + apiVersion + ", kind: Object, metadata: {name: wrapper}, spec: {forProvider: {manifest: " + manifest + "}}}"
 	}
@@ -16,9 +16,9 @@ func wrapperCases(t testing.TB) []Case {
 
 	cases := []Case{
 		row{name: "namespaced", reason: "Both groups wrap manifests.", own: "{metadata: {namespace: default}, spec: {providerConfigRef: {kind: ProviderConfig, name: a}}}", adds: decorated}.
-			build(t, "Object", wrap("kubernetes.m.crossplane.io/v1alpha1", baseStack)),
-		row{name: "another group", reason: "Only provider-kubernetes wraps manifests.", invalid: true}.build(t, "Object", wrap("a.example/v1", baseStack)),
-		row{name: "another group", reason: "A kind alone is not ours.", own: "apiVersion: a.example/v1", invalid: true}.build(t, "Stack", baseStack),
+			build(tb, "Object", wrap("kubernetes.m.crossplane.io/v1alpha1", baseStack)),
+		row{name: "another group", reason: "Only provider-kubernetes wraps manifests.", invalid: true}.build(tb, "Object", wrap("a.example/v1", baseStack)),
+		row{name: "another group", reason: "A kind alone is not ours.", own: "apiVersion: a.example/v1", invalid: true}.build(tb, "Stack", baseStack),
 	}
 	for _, r := range []row{
 		{name: "plain", reason: "Its manifest is decorated.", adds: decorated},
@@ -37,7 +37,7 @@ func wrapperCases(t testing.TB) []Case {
 			policy: "defaults: {workspaceTemplate: {spec: {env: [{name: PULUMI_BACKEND_URL, value: 'file:///empty'}]}}}",
 		},
 	} {
-		cases = append(cases, r.build(t, "Object", wrap("kubernetes.crossplane.io/v1alpha2", baseStack)))
+		cases = append(cases, r.build(tb, "Object", wrap("kubernetes.crossplane.io/v1alpha2", baseStack)))
 	}
 	return cases
 }

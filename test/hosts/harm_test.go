@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"testing"
@@ -69,11 +70,8 @@ func derivePod(obj map[string]any) *corev1.Pod {
 
 func withDefaults(own, defaults corev1.ResourceList) corev1.ResourceList {
 	merged := corev1.ResourceList{}
-	for _, list := range []corev1.ResourceList{defaults, own} {
-		for name, amount := range list {
-			merged[name] = amount
-		}
-	}
+	maps.Copy(merged, defaults)
+	maps.Copy(merged, own)
 	return merged
 }
 

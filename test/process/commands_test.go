@@ -138,7 +138,9 @@ func TestKratixKilledAndRestarted(t *testing.T) {
 	}
 	args := []string{"kratix", "--output-dir", output, "--metadata-dir", metadata}
 	cmd := exec.CommandContext(t.Context(), tools.Product(t), args...)
-	must(0, cmd.Start())
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
 	ended := make(chan error, 1)
 	go func() { ended <- cmd.Wait() }()
 	for len(ended) == 0 && len(must(os.ReadDir(output))) == count {
