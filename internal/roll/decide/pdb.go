@@ -131,9 +131,9 @@ func (l *ledger) blockers(m *member, redo bool) (blockers []string) {
 		case b.Stale:
 			blockers = append(blockers, fmt.Sprintf("PodDisruptionBudget %s has changed and its status is not up to date", b))
 		case needs[b] > b.Allowed:
-			blockers = append(blockers, fmt.Sprintf("PodDisruptionBudget %s allows %d disruptions and the node needs %d", b, b.Allowed, needs[b]))
+			blockers = append(blockers, fmt.Sprintf("PodDisruptionBudget %s has disruptionsAllowed %d, and the node needs %d", b, b.Allowed, needs[b]))
 		case needs[b]+others > b.Allowed:
-			blockers = append(blockers, fmt.Sprintf("PodDisruptionBudget %s allows %d disruptions, nodes already going need %d and this one %d", b, b.Allowed, others, needs[b]))
+			blockers = append(blockers, fmt.Sprintf("PodDisruptionBudget %s has disruptionsAllowed %d, and the node needs %d on top of %d for nodes that are going", b, b.Allowed, needs[b], others))
 		}
 	}
 	return blockers

@@ -1,0 +1,99 @@
+package kube
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"sigs.k8s.io/yaml"
+)
+
+const (
+	recordsPath = "/api/v1/namespaces/ops/configmaps/roll-nodes"
+	podsPath    = "/api/v1/pods"
+	poolsPath   = karpenterAPI + "/nodepools"
+	claimsPath  = karpenterAPI + "/nodeclaims"
+)
+
+// A server is a stand-in API server on loopback. test/e2e/karpenter has the real one.
+type server struct {
+	mu sync.Mutex
+	// answers holds, by path, an object, a list's items, a status code or raw text.
+	answers map[string]any
+	// requests has a line for each request but for those of later pages.
+	requests []string
+}
+
+func newServer(t *testing.T) (*server, *Client) {
+	s := &server{}
+	text, err := os.ReadFile("testdata/cluster.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := yaml.Unmarshal(text, &s.answers); err != nil {
+		t.Fatal(err)
+	}
+	listener := httptest.NewServer(s)
+	t.Cleanup(listener.Close)
+	c, err := New(Options{Namespace: "ops", Kubeconfig: writeKubeconfig(t, "test", listener.URL)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s, c
+}
+
+func writeKubeconfig(t *testing.T, currentContext, url string) string {
+	path := filepath.Join(t.TempDir(), "kubeconfig")
+	text := fmt.Appendf(nil, "{current-context: %q, contexts: [{name: test, context: {cluster: test}}], clusters: [{name: test, cluster: {server: %q}}]}", currentContext, url)
+	text, err := yaml.YAMLToJSON(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, text, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	page, _ := strconv.Atoi(r.URL.Query().Get("continue"))
+	if body, _ := io.ReadAll(r.Body); page == 0 {
+		s.requests = append(s.requests, strings.TrimSpace(r.Method+" "+r.URL.Path+" "+string(body)))
+	}
+	w.Header().Set("Content-Type", "application/json")
+	switch answer := s.answers[r.URL.Path].(type) {
+	case nil:
+		refuse(w, http.StatusNotFound)
+	case int:
+		refuse(w, answer)
+	case string:
+		_, _ = io.WriteString(w, answer)
+	case []any:
+		if code, ok := answer[page].(int); ok || r.URL.Query().Get("limit") == "" {
+			refuse(w, max(code, http.StatusBadRequest))
+			return
+		}
+		next := map[string]string{}
+		if page+1 < len(answer) {
+			next["continue"] = strconv.Itoa(page + 1)
+		}
+		_ = json.NewEncoder(w).Encode(map[string]any{"metadata": next, "items": answer[page : page+1]})
+	default:
+		_ = json.NewEncoder(w).Encode(answer)
+	}
+}
+
+func refuse(w http.ResponseWriter, code int) {
+	w.WriteHeader(code)
+	_, _ = fmt.Fprintf(w, `{"apiVersion":"v1","kind":"Status","status":"Failure","code":%d,"message":"refused with %[1]d"}`, code)
+}
