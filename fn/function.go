@@ -2,7 +2,6 @@
 package fn
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -21,15 +20,31 @@ import (
 const maxResponseSize = 4 << 20
 
 type function struct {
-	fnv1.UnimplementedFunctionRunnerServiceServer
-
 	// fallback applies to steps that have no input.
 	fallback source
 	log      logging.Logger
 }
 
-// RunFunction decorates the desired resources in place, and passes on all else.
-func (f *function) RunFunction(_ context.Context, req *fnv1.RunFunctionRequest) (*fnv1.RunFunctionResponse, error) {
+// run implements runner.
+func (f *function) run(encoded message) ([]byte, error) {
+	req, err := decodeRequest(encoded)
+	if err != nil {
+		return nil, err
+	}
+	rsp := f.respond(req)
+	out, err := proto.Marshal(rsp)
+	if err != nil || len(out) <= maxResponseSize {
+		return out, err
+	}
+	// Crossplane could not read a Fatal result that came with the state either.
+	rsp.Desired, rsp.Context = nil, nil
+	f.fail(rsp, req, reasonTooLarge, fmt.Sprintf(
+		"with the defaults added, the response has %d bytes, over the 4 MiB that Crossplane accepts; split this composite, or shorten the policy's workspaceTemplate", len(out)))
+	return proto.Marshal(rsp)
+}
+
+// respond decorates the desired resources in place, and passes on all else.
+func (f *function) respond(req request) *fnv1.RunFunctionResponse {
 	// No TTL: the shortest in a pipeline becomes its requeue interval, and
 	// nothing that we decide depends on the time.
 	rsp := &fnv1.RunFunctionResponse{
@@ -37,45 +52,33 @@ func (f *function) RunFunction(_ context.Context, req *fnv1.RunFunctionRequest) 
 		Desired: req.GetDesired(),
 		Context: req.GetContext(),
 	}
-	composite := view(req.GetObserved().GetComposite().GetResource())
-
-	src, err := resolve(req, f.fallback)
+	src, err := resolve(req.RunFunctionRequest, f.fallback)
 	if err != nil {
-		f.fail(rsp, composite, reasonInvalidPolicy, err.Error())
-		return rsp, nil
+		f.fail(rsp, req, reasonInvalidPolicy, err.Error())
+		return rsp
 	}
-	out := decorate(req, composite, src.policy)
-	out.condition(src.name).report(rsp, composite)
-
-	if !out.totals.Empty() {
-		if size := proto.Size(rsp); size > maxResponseSize {
-			// Crossplane could not read a Fatal result that came with the state either.
-			rsp.Desired, rsp.Context = nil, nil
-			f.fail(rsp, composite, reasonTooLarge, fmt.Sprintf(
-				"with the defaults added, the response has %d bytes, over the 4 MiB that Crossplane accepts; split this composite, or shorten the policy's workspaceTemplate", size))
-			return rsp, nil
-		}
-	}
-	f.log.Debug("Decorated desired resources", "composite", object.StringAt(composite, "metadata", "name"), "totals", out.totals)
-	return rsp, nil
+	out := decorate(req, src.policy)
+	out.condition(src.name).report(rsp, req.composite)
+	f.log.Debug("Decorated desired resources", "composite", object.StringAt(req.composite, "metadata", "name"), "totals", out.totals)
+	return rsp
 }
 
-func (f *function) fail(rsp *fnv1.RunFunctionResponse, composite object.Node, reason, message string) {
-	f.log.Info("Cannot decorate desired resources", "composite", object.StringAt(composite, "metadata", "name"), "error", message)
+func (f *function) fail(rsp *fnv1.RunFunctionResponse, req request, reason, message string) {
+	f.log.Info("Cannot decorate desired resources", "composite", object.StringAt(req.composite, "metadata", "name"), "error", message)
 	condition{reason: reason, message: message}.fatal(rsp)
 }
 
-func decorate(req *fnv1.RunFunctionRequest, composite object.Node, p *policy.Policy) *outcome {
-	namespace := object.StringAt(composite, "metadata", "namespace")
+func decorate(req request, p *policy.Policy) *outcome {
+	namespace := object.StringAt(req.composite, "metadata", "namespace")
 	scope := planner.Scope{Namespace: namespace, Forced: namespace != ""}
-	desired, observed := req.GetDesired().GetResources(), req.GetObserved().GetResources()
+	desired := req.GetDesired().GetResources()
 
 	out := &outcome{}
 	// Sorted, so that the condition's message is the same on every call.
 	for _, name := range slices.Sorted(maps.Keys(desired)) {
 		root := view(desired[name].GetResource())
 		for _, target := range planner.Find(root, scope) {
-			result := rollout.Plan(target, target.Live(view(observed[name].GetResource())), p)
+			result := rollout.Plan(target, target.Live(req.live(name)), p)
 			apply(root, result.Edits())
 			if result.Record != "" {
 				annotate(target.Object, rollout.Annotation, result.Record)

@@ -1,6 +1,7 @@
 package fn
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -26,7 +27,7 @@ func toStruct(t *testing.T, text string) *structpb.Struct {
 	return s
 }
 
-func request(t *testing.T, resources ...string) *fnv1.RunFunctionRequest {
+func newRequest(t *testing.T, resources ...string) *fnv1.RunFunctionRequest {
 	req := &fnv1.RunFunctionRequest{Desired: &fnv1.State{Resources: map[string]*fnv1.Resource{}}, Observed: &fnv1.State{}}
 	for i, text := range resources {
 		req.Desired.Resources[fmt.Sprint("r", i)] = &fnv1.Resource{Resource: toStruct(t, text)}
@@ -40,11 +41,20 @@ func call(t *testing.T, serverPolicy *string, req *fnv1.RunFunctionRequest) *fnv
 	if err != nil {
 		t.Fatal(err)
 	}
-	rsp, err := (&function{fallback: fallback, log: logging.NewNopLogger()}).RunFunction(t.Context(), proto.CloneOf(req))
-	if err != nil {
+	encoded, err := (&function{fallback: fallback, log: logging.NewNopLogger()}).run(encode(t, req))
+	rsp := &fnv1.RunFunctionResponse{}
+	if err := errors.Join(err, proto.Unmarshal(encoded, rsp)); err != nil {
 		t.Fatal(err)
 	}
 	return rsp
+}
+
+func encode(t *testing.T, m proto.Message) message {
+	encoded, err := proto.Marshal(m)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return encoded
 }
 
 // diskRequest returns the request that a Stack has on its pulumi container.
@@ -58,7 +68,7 @@ func firstRequest(rsp *fnv1.RunFunctionResponse) string {
 }
 
 func TestPassesOnAllElse(t *testing.T) {
-	req := request(t, stack, "{apiVersion: v1, kind: ConfigMap, data: {a: null}}", "{}")
+	req := newRequest(t, stack, "{apiVersion: v1, kind: ConfigMap, data: {a: null}}", "{}")
 	req.Meta, req.Context = &fnv1.RequestMeta{Tag: "tag"}, toStruct(t, "{a: [1]}")
 	req.Desired.Composite = &fnv1.Resource{Resource: toStruct(t, "{status: {a: b}}"), Ready: fnv1.Ready_READY_FALSE, ConnectionDetails: map[string][]byte{"a": {1}}}
 	req.Desired.Resources["r0"].Ready, req.Desired.Resources["r0"].ConnectionDetails = fnv1.Ready_READY_TRUE, map[string][]byte{"b": {2}}
@@ -96,7 +106,7 @@ func TestPolicySources(t *testing.T) {
 		"Nor is another format there.":             {input: reference, context: environment("ours: {apiVersion: a/v2}"), message: `apiVersion: is "a/v2"`},
 		"References don't chain.":                  {input: reference, context: environment("ours: {fromEnvironment: ours}"), message: "works only in a Composition step's input"},
 	} {
-		req := request(t, stack)
+		req := newRequest(t, stack)
 		req.Input, req.Context = toStruct(t, c.input), toStruct(t, c.context)
 		rsp := call(t, c.server, req)
 		results := rsp.GetResults()
@@ -116,7 +126,7 @@ func TestResultOnlyWhenTheConditionChanges(t *testing.T) {
 		{"{kind: Other}", "True", reasonNoWorkspaces, fnv1.Severity_SEVERITY_NORMAL},
 		{"{apiVersion: pulumi.com/v1, kind: Stack, spec: broken}", "False", reasonWarnings, fnv1.Severity_SEVERITY_WARNING},
 	} {
-		req := request(t, c.resource, c.resource, c.resource)
+		req := newRequest(t, c.resource, c.resource, c.resource)
 		first := call(t, nil, req)
 		if got := first.GetResults(); len(got) != 1 || got[0].GetSeverity() != c.severity || first.GetConditions()[0].GetReason() != c.reason {
 			t.Errorf("%s: the first call gave %v", c.reason, first)
@@ -133,7 +143,7 @@ func TestResultOnlyWhenTheConditionChanges(t *testing.T) {
 }
 
 func TestOneUnreadableObjectStopsNoOther(t *testing.T) {
-	rsp := call(t, nil, request(t, stack, "{apiVersion: pulumi.com/v1, kind: Stack, metadata: {name: bad}, spec: []}"))
+	rsp := call(t, nil, newRequest(t, stack, "{apiVersion: pulumi.com/v1, kind: Stack, metadata: {name: bad}, spec: []}"))
 	const want = `Warnings: Stack "r1" (bad): left unchanged: spec is a list, but must be an object.`
 	if message := rsp.GetConditions()[0].GetMessage(); firstRequest(rsp) != "4Gi" || !strings.HasSuffix(message, want) {
 		t.Errorf("got request %q and message %q", firstRequest(rsp), message)
@@ -141,7 +151,7 @@ func TestOneUnreadableObjectStopsNoOther(t *testing.T) {
 }
 
 func TestCompositeForcesItsNamespace(t *testing.T) {
-	req := request(t, "{apiVersion: pulumi.com/v1, kind: Stack, metadata: {namespace: claimed}}")
+	req := newRequest(t, "{apiVersion: pulumi.com/v1, kind: Stack, metadata: {namespace: claimed}}")
 	req.Input = toStruct(t, cases.Policy("profiles: [{name: a, match: {namespaces: [claimed]}, skip: true}, {name: b, match: {namespaces: [real]}, storage: {request: 1Gi}}]"))
 	req.Observed.Composite = &fnv1.Resource{Resource: toStruct(t, "{metadata: {namespace: real}}")}
 	if got := firstRequest(call(t, nil, req)); got != "1Gi" {
@@ -151,7 +161,7 @@ func TestCompositeForcesItsNamespace(t *testing.T) {
 
 func TestResponseTooLarge(t *testing.T) {
 	for padding, wantFatal := range map[int]bool{maxResponseSize - 5000: false, maxResponseSize - 300: true} {
-		req := request(t, stack)
+		req := newRequest(t, stack)
 		req.Context = &structpb.Struct{Fields: map[string]*structpb.Value{"a": structpb.NewStringValue(strings.Repeat("a", padding))}}
 		rsp := call(t, nil, req)
 		result := rsp.GetResults()[0]

@@ -66,7 +66,7 @@ func (f *fleet) reconcile(policy string, wantChanged ...string) {
 }
 
 func (f *fleet) apply(policy string) {
-	req := request(f.t)
+	req := newRequest(f.t)
 	req.Input, req.Observed.Resources = toStruct(f.t, cases.Policy(policy)), f.live
 	for name, text := range f.generated {
 		req.Desired.Resources[name] = &fnv1.Resource{Resource: toStruct(f.t, text)}

@@ -10,8 +10,6 @@ import (
 
 	sdk "github.com/crossplane/function-sdk-go"
 	"github.com/crossplane/function-sdk-go/logging"
-	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
-	fnv1beta1 "github.com/crossplane/function-sdk-go/proto/v1beta1"
 	grpcprometheus "github.com/grpc-ecosystem/go-grpc-middleware/providers/prometheus"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
@@ -66,7 +64,7 @@ func (s Server) Serve(ctx context.Context) error {
 	defer listener.Close()
 
 	metrics := grpcprometheus.NewServerMetrics(grpcprometheus.WithServerHandlingTimeHistogram())
-	server, checks := newServer(&function{fallback: fallback, log: log}, log,
+	server, checks := newServer((&function{fallback: fallback, log: log}).run, log,
 		grpc.Creds(creds), grpc.MaxRecvMsgSize(s.MaxRequestSize), grpc.UnaryInterceptor(metrics.UnaryServerInterceptor()))
 	metrics.InitializeMetrics(server)
 
@@ -113,10 +111,9 @@ func (s Server) credentials() (credentials.TransportCredentials, error) {
 	return options.Credentials, nil
 }
 
-func newServer(f fnv1.FunctionRunnerServiceServer, log logging.Logger, options ...grpc.ServerOption) (*grpc.Server, *health.Server) {
+func newServer(run runner, log logging.Logger, options ...grpc.ServerOption) (*grpc.Server, *health.Server) {
 	server := grpc.NewServer(append(options, grpc.ChainUnaryInterceptor(recoverPanic(log)))...)
-	fnv1.RegisterFunctionRunnerServiceServer(server, f)
-	fnv1beta1.RegisterFunctionRunnerServiceServer(server, sdk.ServeBeta(f))
+	register(server, run)
 	checks := health.NewServer()
 	for service := range server.GetServiceInfo() {
 		checks.SetServingStatus(service, healthv1.HealthCheckResponse_SERVING)

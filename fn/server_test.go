@@ -1,7 +1,6 @@
 package fn
 
 import (
-	"context"
 	"net"
 	"testing"
 
@@ -14,15 +13,12 @@ import (
 )
 
 // panicky is a stand-in for a function with a bug.
-type panicky struct {
-	fnv1.UnimplementedFunctionRunnerServiceServer
-}
-
-func (panicky) RunFunction(_ context.Context, req *fnv1.RunFunctionRequest) (*fnv1.RunFunctionResponse, error) {
+func panicky(encoded message) ([]byte, error) {
+	req, err := decodeRequest(encoded)
 	if req.GetMeta().GetTag() == "panic" {
 		panic("a bug")
 	}
-	return &fnv1.RunFunctionResponse{}, nil
+	return nil, err
 }
 
 func TestPanicFailsOneCall(t *testing.T) {
@@ -30,7 +26,7 @@ func TestPanicFailsOneCall(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	server, _ := newServer(panicky{}, logging.NewNopLogger())
+	server, _ := newServer(panicky, logging.NewNopLogger())
 	go func() { _ = server.Serve(listener) }()
 	defer server.Stop()
 	conn, err := grpc.NewClient(listener.Addr().String(), grpc.WithTransportCredentials(insecure.NewCredentials()))
