@@ -8,6 +8,8 @@ import (
 
 	"github.com/crossplane/function-sdk-go/logging"
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
@@ -23,17 +25,24 @@ type function struct {
 	// fallback applies to steps that have no input.
 	fallback source
 	log      logging.Logger
+	// maxRequestSize is in bytes.
+	maxRequestSize int
 }
 
 // run implements runner.
 func (f *function) run(encoded message) ([]byte, error) {
+	if len(encoded) > f.maxRequestSize {
+		return nil, status.Errorf(codes.ResourceExhausted,
+			"the request has %d bytes, over the limit of %d; raise the function's --max-recv-message-size", len(encoded), f.maxRequestSize)
+	}
 	req, err := decodeRequest(encoded)
 	if err != nil {
 		return nil, err
 	}
 	rsp := f.respond(req)
 	out, err := proto.Marshal(rsp)
-	if err != nil || len(out) <= maxResponseSize {
+	// State that came in over the limit shows that this Crossplane has a higher one.
+	if err != nil || len(out) <= maxResponseSize || req.passedOnSize > maxResponseSize {
 		return out, err
 	}
 	// Crossplane could not read a Fatal result that came with the state either.

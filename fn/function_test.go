@@ -41,7 +41,7 @@ func call(t *testing.T, serverPolicy *string, req *fnv1.RunFunctionRequest) *fnv
 	if err != nil {
 		t.Fatal(err)
 	}
-	encoded, err := (&function{fallback: fallback, log: logging.NewNopLogger()}).run(encode(t, req))
+	encoded, err := (&function{fallback: fallback, log: logging.NewNopLogger(), maxRequestSize: 32 << 20}).run(encode(t, req))
 	rsp := &fnv1.RunFunctionResponse{}
 	if err := errors.Join(err, proto.Unmarshal(encoded, rsp)); err != nil {
 		t.Fatal(err)
@@ -160,13 +160,13 @@ func TestCompositeForcesItsNamespace(t *testing.T) {
 }
 
 func TestResponseTooLarge(t *testing.T) {
-	for padding, wantFatal := range map[int]bool{maxResponseSize - 5000: false, maxResponseSize - 300: true} {
+	for padding, wantFatal := range map[int]bool{maxResponseSize - 5000: false, maxResponseSize - 300: true, maxResponseSize + 1: false} {
 		req := newRequest(t, stack)
 		req.Context = &structpb.Struct{Fields: map[string]*structpb.Value{"a": structpb.NewStringValue(strings.Repeat("a", padding))}}
 		rsp := call(t, nil, req)
 		result := rsp.GetResults()[0]
 		fatal := result.GetSeverity() == fnv1.Severity_SEVERITY_FATAL && strings.Contains(result.GetMessage(), "4 MiB")
-		if fatal != wantFatal || proto.Size(rsp) > maxResponseSize {
+		if fatal != wantFatal || (proto.Size(rsp) > maxResponseSize) != (padding > maxResponseSize) {
 			t.Errorf("with %d bytes of context: got %v in a response of %d bytes", padding, result, proto.Size(rsp))
 		}
 	}

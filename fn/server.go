@@ -23,6 +23,10 @@ import (
 // drainTimeout ends a drain before the kubelet's default grace of 30s does.
 const drainTimeout = 25 * time.Second
 
+// refusalMargin lets a request that is somewhat too large reach our own check,
+// whose error names the flag to raise. gRPC's own gives only the sizes.
+const refusalMargin = 32 << 20
+
 // Server is the function's gRPC server. The SDK's own neither drains nor
 // survives a panic.
 type Server struct {
@@ -64,8 +68,9 @@ func (s Server) Serve(ctx context.Context) error {
 	defer listener.Close()
 
 	metrics := grpcprometheus.NewServerMetrics(grpcprometheus.WithServerHandlingTimeHistogram())
-	server, checks := newServer((&function{fallback: fallback, log: log}).run, log,
-		grpc.Creds(creds), grpc.MaxRecvMsgSize(s.MaxRequestSize), grpc.UnaryInterceptor(metrics.UnaryServerInterceptor()))
+	f := &function{fallback: fallback, log: log, maxRequestSize: s.MaxRequestSize}
+	server, checks := newServer(f.run, log,
+		grpc.Creds(creds), grpc.MaxRecvMsgSize(s.MaxRequestSize+refusalMargin), grpc.UnaryInterceptor(metrics.UnaryServerInterceptor()))
 	metrics.InitializeMetrics(server)
 
 	stopProbes, err := serveHTTP(ctx, s.HealthAddress, probeHandler(ctx))

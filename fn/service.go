@@ -41,8 +41,10 @@ func register(server *grpc.Server, run runner) {
 	}
 }
 
-// The field numbers that lead to observed objects.
+// The field numbers that we read before decoding.
 const (
+	desiredField   protowire.Number = 3 // RunFunctionRequest.desired
+	contextField   protowire.Number = 5 // RunFunctionRequest.context
 	observedField  protowire.Number = 2 // RunFunctionRequest.observed
 	compositeField protowire.Number = 1 // State.composite
 	resourcesField protowire.Number = 2 // State.resources
@@ -57,11 +59,16 @@ type request struct {
 
 	composite object.Node
 	observed  map[string]message
+	// passedOnSize is the encoded size of the desired state and context.
+	passedOnSize int
 }
 
 func decodeRequest(encoded message) (request, error) {
 	req := request{RunFunctionRequest: &fnv1.RunFunctionRequest{}, observed: map[string]message{}}
 	for f := range encoded.fields() {
+		if f.number == desiredField || f.number == contextField {
+			req.passedOnSize += len(f.whole)
+		}
 		if f.number != observedField {
 			if err := (proto.UnmarshalOptions{Merge: true}).Unmarshal(f.whole, req.RunFunctionRequest); err != nil {
 				return req, status.Errorf(codes.InvalidArgument, "cannot decode the request: %v", err)

@@ -26,8 +26,9 @@ type record struct {
 	Version int    `json:"v"`
 	Spec    string `json:"spec"`
 	// Unnamed says that the object had no name until Crossplane generated one.
-	Unnamed bool     `json:"unnamed,omitempty"`
-	Added   []stored `json:"added,omitempty"`
+	Unnamed bool `json:"unnamed,omitempty"`
+	// Added is a list of stored paths. Only a hold needs it decoded.
+	Added json.RawMessage `json:"added,omitempty"`
 }
 
 // readRecord returns nil if there is no record that this version can read.
@@ -40,8 +41,21 @@ func readRecord(live object.Node) *record {
 	return &r
 }
 
-func (r record) String() string {
-	data, _ := json.Marshal(r) //nolint:errchkjson // Strings always marshal.
+// places returns the paths that were added to, or fallback if the record
+// doesn't tell.
+func (r *record) places(fallback []stored) []stored {
+	var places []stored
+	if r == nil || r.Added != nil && json.Unmarshal(r.Added, &places) != nil {
+		return fallback
+	}
+	return places
+}
+
+func (r record) encode(added []stored) string {
+	if len(added) > 0 {
+		r.Added, _ = json.Marshal(added) // Strings always marshal.
+	}
+	data, _ := json.Marshal(r) // Strings always marshal.
 	return string(data)
 }
 

@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -43,8 +44,8 @@ func TestReadsRecords(t *testing.T) {
 		"Another hash means that the spec changed.":  {`{"v":1,"spec":"other"}`, 4 << 30},
 		"A later version counts as unchanged.":       {`{"v":2,"spec":"other"}`, 1 << 30},
 		"So does a record that is no JSON.":          {"{", 1 << 30},
-		"So does one with a path that has no steps.": {`{"v":1,"spec":"other","added":[[]]}`, 1 << 30},
-		"So does one with a step of the wrong type.": {`{"v":1,"spec":"other","added":[["spec",1]]}`, 1 << 30},
+		"So does one with a path that has no steps.": {strings.Replace(versionOne, "[[", "[[],[", 1), 1 << 30},
+		"So does one with a step of the wrong type.": {strings.Replace(versionOne, "[[", "[[1,", 1), 1 << 30},
 	} {
 		live := cases.Parse(t, fmt.Sprintf(
 			"{metadata: {annotations: {%s: %q}}, spec: {podTemplate: {spec: {containers: [{name: pulumi, resources: {requests: {ephemeral-storage: 1Gi}}}]}}}}",

@@ -30,24 +30,21 @@ func Plan(t planner.Target, live object.Node, p *policy.Policy) Result {
 		t.Name = ""
 	}
 	r := Result{Result: t.Plan(p)}
-	next := record{Version: recordVersion, Spec: fingerprint(t.Tracked(t.Object)), Unnamed: t.Name == "", Added: added(r.Plan)}
+	next := record{Version: recordVersion, Spec: fingerprint(t.Tracked(t.Object)), Unnamed: t.Name == ""}
+	places := added(r.Plan)
 
 	// Without a record we cannot tell, and the safe guess is that nothing changed.
 	if live != nil && (previous == nil || previous.Spec == next.Spec) {
 		if until := t.Hold(p.Rollout, live); until != "" {
-			places := next.Added
-			if previous != nil {
-				places = previous.Added
-			}
-			if held, kept := keepLive(r.Result, live, places); held != nil {
-				r.Plan, r.Held, next.Added = held, until, kept
+			if held, kept := keepLive(r.Result, live, previous.places(places)); held != nil {
+				r.Plan, r.Held, places = held, until, kept
 			}
 		}
 	}
 
-	untouched := (r.Skipped || r.Unreadable) && len(next.Added) == 0 && !r.Undecided
+	untouched := (r.Skipped || r.Unreadable) && len(places) == 0 && !r.Undecided
 	if !untouched || object.Lookup(t.Object, "metadata", "annotations", Annotation) != nil {
-		r.Record = next.String()
+		r.Record = next.encode(places)
 	}
 	return r
 }

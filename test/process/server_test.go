@@ -126,7 +126,7 @@ func TestServices(t *testing.T) {
 		t.Errorf("the call is not counted in:\n%s", metrics)
 	}
 	_, err := run(t.Context(), conn, &fnv1.RunFunctionRequest{Meta: &fnv1.RequestMeta{Tag: strings.Repeat("a", 1<<20)}})
-	if status.Code(err) != codes.ResourceExhausted || !strings.Contains(err.Error(), "1048576") {
+	if status.Code(err) != codes.ResourceExhausted || !strings.Contains(err.Error(), "limit of 1048576; raise the function's --max-recv-message-size") {
 		t.Errorf("a request over the limit gave %v", err)
 	}
 }
