@@ -49,9 +49,17 @@ func (r *Run) Plan(doc manifest.Document) ([]object.Edit, error) {
 	}
 	var edits []object.Edit
 	var krmResults []object.Node
+	// A List's edits are all held at once, so equal ones share their value.
+	latest := map[string]object.Node{}
 	for _, target := range planner.Find(doc.Root, r.Scope) {
 		result := target.Plan(p)
-		edits = append(edits, result.Edits()...)
+		for _, edit := range result.Edits() {
+			if last := latest[edit.Key]; object.Equal(last, edit.Value) {
+				edit.Value = last
+			}
+			latest[edit.Key] = edit.Value
+			edits = append(edits, edit)
+		}
 		r.Totals.Count(result)
 		if r.Inspect != nil {
 			r.Inspect(doc, result)
