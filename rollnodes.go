@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/roll"
@@ -15,6 +16,13 @@ type rollNodesCmd struct {
 	Namespace  filledFlag `default:"workspace-defaults" help:"The namespace of the roll-nodes ConfigMap, which all passes must share." short:"n"`
 	Kubeconfig filledFlag `help:"The kubeconfig. The default is KUBECONFIG, then ~/.kube/config, then the pod's service account." placeholder:"FILE"`
 	Context    filledFlag `help:"The kubeconfig's context." placeholder:"NAME"`
+}
+
+func (c *rollNodesCmd) Validate() error {
+	if slices.Contains(c.Pool, "") {
+		return errors.New("--pool: cannot be empty")
+	}
+	return nil
 }
 
 // A filledFlag refuses the empty value that an unset shell variable leaves, which

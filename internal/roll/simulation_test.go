@@ -9,7 +9,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
-	"strings"
 	"testing"
 	"time"
 
@@ -181,12 +180,20 @@ func (s *simulation) stall() {
 	if s.nested || s.rand.IntN(5) > 0 {
 		return
 	}
+	// Other pins make the other passes want other nodes.
+	pinned := map[*machine]bool{}
+	for _, m := range s.machines {
+		pinned[m], m.pinned = m.pinned, s.registered(m) && s.rand.IntN(2) == 0
+	}
 	s.nested = true
 	for range 1 + s.rand.IntN(3) {
 		_ = s.pass()
 		s.step()
 	}
 	s.nested = false
+	for _, m := range s.machines {
+		m.pinned = pinned[m]
+	}
 	s.seen["overtaken"]++
 }
 
@@ -207,50 +214,4 @@ func (s *simulation) DeleteClaim(ctx context.Context, name, uid, resourceVersion
 	}
 	s.checkDeletion(s.machine(name), before)
 	return nil
-}
-
-// out counts the nodes that the pool is missing. With room elsewhere a dynamic
-// pool may shrink, and is missing only the nodes that its pods need.
-func (s *simulation) out() int {
-	works := func(m *machine) bool { return m != nil && s.ready(m) && !m.deleting() && m.image.fault == sound }
-	working := count(s.machines, works)
-	if s.spare == 0 {
-		return s.size - working
-	}
-	unserved := count(s.pods, func(p *pod) bool { return p.node != spareNode && !works(s.machine(p.node)) })
-	deleting := count(s.machines, (*machine).deleting)
-	return max((unserved+s.gpus-1)/s.gpus, deleting, len(s.machines)-working-deleting)
-}
-
-func (s *simulation) checkDeletion(m *machine, outBefore int) {
-	if s.frozen || m.pinned || m.image == s.image {
-		s.fatalf("deleted %s: frozen %t, pinned %t, drifted %t", m.name, s.frozen, m.pinned, m.image != s.image)
-	}
-	digits, percent := strings.CutSuffix(s.budget, "%")
-	allowed, _ := strconv.Atoi(digits)
-	if percent {
-		allowed = (allowed*s.size + 99) / 100
-	}
-	if s.out() > allowed {
-		s.fatalf("deleting %s leaves %d nodes out, over the budget of %d", m.name, s.out(), allowed)
-	}
-
-	proven := slices.ContainsFunc(s.machines, func(o *machine) bool {
-		return o.image == s.image && o.image.fault == sound && s.now.Sub(o.boots) >= soak
-	})
-	if more := s.out() > max(outBefore, 1); more && !proven {
-		s.fatalf("deleting %s leaves %d nodes out before any replacement has soaked", m.name, s.out())
-	} else if more {
-		s.seen["parallel"]++
-	}
-
-	for _, a := range s.apps {
-		leaving := count(s.pods, func(p *pod) bool {
-			on := s.machine(p.node)
-			return p.app == a && p.ready() && on != nil && on.deleting()
-		})
-		if a.maxUnavailable > 0 && s.healthy(a)-leaving < a.replicas-a.maxUnavailable {
-			s.fatalf("deleting %s leaves %s with %d of %d pods, past its PDB", m.name, a.name, s.healthy(a)-leaving, a.replicas)
-		}
-	}
 }

@@ -77,28 +77,27 @@ func (r *roll) judge(s *record.Step) (State, string) {
 	// A halted step needs a new node to pass. Its workloads may look recovered
 	// only because someone scaled them down or moved them off the bad one.
 	mayPass := problem == "" && !r.superseded(s) && (s.Halt == nil || (m != nil && m.UID != s.Halt.Replacement))
-	soaked := s.HealthySince.Add(r.soak)
-	switch {
+	var status string
+	switch soaked := s.HealthySince.Add(r.soak); {
 	case mayPass && !r.now.Before(soaked):
 		return Replaced, healthy(m) + " through the soak"
 	case mayPass:
-		problem = fmt.Sprintf("%s, soaking until %s", healthy(m), stamp(soaked))
+		status = healthy(m) + ", soaking until " + stamp(soaked)
 	case r.superseded(s):
-		problem = fmt.Sprintf("replacement %s has drifted and goes next", m.Name)
-	case problem == "":
-		problem = healthy(m)
+		status = fmt.Sprintf("replacement %s has drifted and goes next", m.Name)
+	case s.Halt == nil:
+		status = problem + "; times out at " + stamp(r.deadline(s, m))
 	default:
-		if s.Halt == nil {
-			problem += "; times out at " + stamp(r.deadline(s, m))
-		}
+		status = cmp.Or(problem, healthy(m))
 	}
 	if s.Halt == nil {
-		return Replacing, problem
+		return Replacing, status
 	}
-	if problem == s.Halt.Reason {
-		return Halted, fmt.Sprintf("timed out at %s: %s", stamp(s.Halt.At), problem)
+	detail := fmt.Sprintf("timed out at %s: %s", stamp(s.Halt.At), s.Halt.Reason)
+	if status != s.Halt.Reason {
+		detail += "; now " + status
 	}
-	return Halted, fmt.Sprintf("timed out at %s: %s; now %s", stamp(s.Halt.At), s.Halt.Reason, problem)
+	return Halted, detail
 }
 
 // deadline is when a step times out. A node that comes after a halt gets a

@@ -26,39 +26,40 @@ const (
 // A server is a stand-in API server on loopback. test/e2e/karpenter has the real one.
 type server struct {
 	mu sync.Mutex
-	// answers holds, by path, an object, a list's items, a status code or raw text.
+	// answers holds, by path, an object, a list's items, a status code, raw
+	// text, or a function that makes the text of a page.
 	answers map[string]any
 	// requests has a line for each request but for those of later pages.
 	requests []string
 }
 
-func newServer(t *testing.T) (*server, *Client) {
+func newServer(tb testing.TB) (*server, *Client) {
 	s := &server{}
 	text, err := os.ReadFile("testdata/cluster.yaml")
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	if err := yaml.Unmarshal(text, &s.answers); err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	listener := httptest.NewServer(s)
-	t.Cleanup(listener.Close)
-	c, err := New(Options{Namespace: "ops", Kubeconfig: writeKubeconfig(t, "test", listener.URL)})
+	tb.Cleanup(listener.Close)
+	c, err := New(Options{Namespace: "ops", Kubeconfig: writeKubeconfig(tb, "test", listener.URL)})
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	return s, c
 }
 
-func writeKubeconfig(t *testing.T, currentContext, url string) string {
-	path := filepath.Join(t.TempDir(), "kubeconfig")
+func writeKubeconfig(tb testing.TB, currentContext, url string) string {
+	path := filepath.Join(tb.TempDir(), "kubeconfig")
 	text := fmt.Appendf(nil, "{current-context: %q, contexts: [{name: test, context: {cluster: test}}], clusters: [{name: test, cluster: {server: %q}}]}", currentContext, url)
 	text, err := yaml.YAMLToJSON(text)
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	if err := os.WriteFile(path, text, 0o600); err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	return path
 }
@@ -78,6 +79,8 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuse(w, answer)
 	case string:
 		_, _ = io.WriteString(w, answer)
+	case func(page int) string:
+		_, _ = io.WriteString(w, answer(page))
 	case []any:
 		if code, ok := answer[page].(int); ok || r.URL.Query().Get("limit") == "" {
 			refuse(w, max(code, http.StatusBadRequest))
