@@ -54,7 +54,7 @@ func TestBudgetUse(t *testing.T) {
 	tell(t, []story{{
 		reason: "after the canary, nodes go as fast as the budget allows",
 		nodes:  "a b c d",
-		edit:   func(s *scene) { s.budgets(two); s.prove("a") },
+		edit:   func(s *scene) { s.budgets(two); s.soakCanary() },
 		want:   []string{passed("a"), "delete b: AMIDrift", "delete c: AMIDrift", `blocked d: budgets[0] (nodes "2") allows 2 out at a time, with 2 out already`},
 	}, {
 		reason: "a node that is not Ready uses the budget",
@@ -87,7 +87,7 @@ func TestBudgetUse(t *testing.T) {
 	}, {
 		reason: "a deleted node uses the budget while no object stands for it",
 		nodes:  "a b c",
-		edit:   func(s *scene) { s.budgets(one); s.prove("a"); s.pass(); s.remove("b") },
+		edit:   func(s *scene) { s.budgets(one); s.soakCanary(); s.pass(); s.remove("b") },
 		want:   []string{"replacing b: Deployment ml/b has 0 of 1 pods Ready; times out at 12:55:00Z", "blocked c: " + usedUp},
 	}})
 }

@@ -95,7 +95,7 @@ func TestHalt(t *testing.T) {
 			s.budgets(snapshot.Budget{Nodes: "10%"})
 			s.launch("x")
 			s.wait(time.Minute)
-			s.prove("a")
+			s.soakCanary()
 			s.drift("a2")
 			s.node("x").Ready = false
 		},

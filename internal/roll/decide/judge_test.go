@@ -67,7 +67,7 @@ func TestWhatAReplacementMustShow(t *testing.T) {
 func TestCanary(t *testing.T) {
 	newCanary := func(first string) []string { return []string{first, "delete b: AMIDrift, canary", behind("c", "b")} }
 	// accept has the canary accepted during a freeze, so that nothing else has gone.
-	accept := func(s *scene) { s.prove("a"); s.budgets(snapshot.Budget{Nodes: "0"}); s.pass(); s.budgets() }
+	accept := func(s *scene) { s.soakCanary(); s.budgets(snapshot.Budget{Nodes: "0"}); s.pass(); s.budgets() }
 	tell(t, []story{{
 		reason: "empty nodes go first, then the longest drifted",
 		nodes:  "a b c",
@@ -94,7 +94,7 @@ func TestCanary(t *testing.T) {
 	}, {
 		reason: "a revision made during the canary is not proven by it",
 		nodes:  "a b c",
-		edit:   func(s *scene) { s.prove("a"); s.pool().Revision = "2" },
+		edit:   func(s *scene) { s.soakCanary(); s.pool().Revision = "2" },
 		want:   newCanary(passed("a")),
 	}, {
 		reason: "a later revision needs a new canary",
@@ -116,12 +116,20 @@ func TestCanary(t *testing.T) {
 
 func TestSeveralSteps(t *testing.T) {
 	const draining = "the old node is still draining or terminating; times out at "
+	// Nodes b and c share a workload, and b goes a pass before c can.
+	staggered := func(s *scene) {
+		s.run("b-second", "b", "c")
+		s.node("c").DoNotDisrupt = true
+		s.soakCanary()
+		s.pass()
+		s.node("c").DoNotDisrupt = false
+	}
 	tell(t, []story{{
 		reason: "one new node stands in for one old one",
 		nodes:  "a b c",
 		edit: func(s *scene) {
 			s.pool().Replicas = new(3)
-			s.prove("a")
+			s.soakCanary()
 			s.pass()
 			s.replace("b")
 			s.remove("c")
@@ -136,7 +144,7 @@ func TestSeveralSteps(t *testing.T) {
 		nodes:  "a b c",
 		edit: func(s *scene) {
 			s.node("c").Extended["gpu"] = 8
-			s.prove("a")
+			s.soakCanary()
 			s.pass()
 			s.replace("c")
 			s.node("c2").Extended["gpu"] = 8
@@ -149,23 +157,13 @@ func TestSeveralSteps(t *testing.T) {
 	}, {
 		reason: "a workload recovers from one node before it loses another",
 		nodes:  "a b c",
-		edit: func(s *scene) {
-			s.run("b-second", "b", "c")
-			s.node("c").DoNotDisrupt = true
-			s.prove("a")
-			s.pass()
-			s.node("c").DoNotDisrupt = false
-		},
-		want: []string{"replacing b: " + draining + "12:55:00Z", "blocked c: Deployment ml/b is waiting for the replacement of b"},
+		edit:   staggered,
+		want:   []string{"replacing b: " + draining + "12:55:00Z", "blocked c: Deployment ml/b is waiting for the replacement of b"},
 	}, {
 		reason: "and the pods of that next node don't spoil the soak",
 		nodes:  "a b c",
 		edit: func(s *scene) {
-			s.run("b-second", "b", "c")
-			s.node("c").DoNotDisrupt = true
-			s.prove("a")
-			s.pass()
-			s.node("c").DoNotDisrupt = false
+			staggered(s)
 			s.wait(time.Minute)
 			s.replace("b")
 			s.pass()
@@ -177,7 +175,7 @@ func TestSeveralSteps(t *testing.T) {
 		reason: "a replacement answers for another node's pods that fail on it",
 		nodes:  "a b c",
 		edit: func(s *scene) {
-			s.prove("a")
+			s.soakCanary()
 			s.pass()
 			s.replace("b")
 			s.replace("c")

@@ -76,7 +76,7 @@ func TestPDBs(t *testing.T) {
 	}, {
 		reason: "nodes of one pass share the room",
 		nodes:  "a b c",
-		edit:   func(s *scene) { s.protect("pdb", 1, "b", "c"); s.prove("a") },
+		edit:   func(s *scene) { s.protect("pdb", 1, "b", "c"); s.soakCanary() },
 		want:   []string{passed("a"), "delete b: AMIDrift", "blocked c: " + promised},
 	}, {
 		reason: "across pools too",

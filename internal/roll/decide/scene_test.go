@@ -50,7 +50,9 @@ func (s *scene) addPool(name string) {
 
 func (s *scene) pool() *snapshot.Pool { return &s.Pools[0] }
 
-func (s *scene) budgets(budgets ...snapshot.Budget) { s.pool().Budgets = append(budgets, handover) }
+func (s *scene) budgets(own ...snapshot.Budget) {
+	s.pool().Budgets = slices.Concat(own, []snapshot.Budget{handover})
+}
 
 func (s *scene) launch(name string) {
 	s.Claims = append(s.Claims, snapshot.Claim{
@@ -105,10 +107,10 @@ func (s *scene) replace(name string) {
 	s.run(name+"2", app, name+"2")
 }
 
-// prove takes the pool's first node through a canary, up to the pass that accepts it.
-func (s *scene) prove(name string) {
+// soakCanary takes node a through a canary, up to the pass that accepts it.
+func (s *scene) soakCanary() {
 	s.pass()
-	s.replace(name)
+	s.replace("a")
 	s.pass()
 	s.wait(10 * time.Minute)
 }
