@@ -108,6 +108,8 @@ func viewValue(encoded message) object.Node {
 			for item := range f.value.fields() {
 				n.items = append(n.items, item.value)
 			}
+		default:
+			n.kind = object.Null
 		}
 	}
 	return n

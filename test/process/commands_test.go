@@ -148,8 +148,8 @@ func TestKratixKilledAndRestarted(t *testing.T) {
 		continue
 	}
 	_ = cmd.Process.Kill() // On a busy machine it may have ended; the checks hold either way.
-	<-ended
-	t.Logf("the kill left %d stray files", len(must(os.ReadDir(output)))-count)
+	outcome := <-ended
+	t.Logf("the step ended with %v, and left %d stray files", outcome, len(must(os.ReadDir(output)))-count)
 
 	if got := execute(t, "", "", args...); got.code != 0 {
 		t.Fatalf("the restart gave %+v", got)
