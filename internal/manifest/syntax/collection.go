@@ -25,6 +25,9 @@ func (p *parser) borrowStack() (giveBack func()) {
 func (p *parser) open() int {
 	p.depth++
 	p.reach(p.depth, p.pos)
+	if p.measuring {
+		p.marks = append(p.marks, len(p.pending))
+	}
 	return len(p.pending)
 }
 
@@ -43,10 +46,26 @@ func (p *parser) checkSize(end int) {
 
 func (p *parser) push(child Node) {
 	p.checkSize(p.pos)
-	if len(p.pending) == cap(p.pending) {
+	if p.measuring {
+		p.pending = p.pending[:p.marks[len(p.marks)-1]]
+	} else if len(p.pending) == cap(p.pending) {
+		p.measureIfHuge()
 		p.pending = slices.Grow(p.pending, len(p.pending)) // Left to itself, append grows a large slice slowly.
 	}
 	p.pending = append(p.pending, child)
+}
+
+// measureIfHuge refuses a document that is over a limit before its tree takes
+// hundreds of megabytes, as that of [1,1,1,...] would.
+func (p *parser) measureIfHuge() {
+	const manyNodes = 1 << 15
+	if len(p.pending) < manyNodes || len(p.src) <= p.limit || p.reparse == nil {
+		return
+	}
+	if _, err := p.reparse(&parser{src: p.src, measuring: true}); IsLimit(err) {
+		panic(err)
+	}
+	p.reparse = nil
 }
 
 // pushKey adds a map's key, which is a string from here on.
@@ -70,7 +89,11 @@ func (p *parser) pushKey(key Node) {
 // closeAs ends the collection that was opened at mark.
 func (p *parser) closeAs(kind object.Kind, style Style, mark, start, end int) Node {
 	n := newNode(kind, style, start, end)
-	n.written = slices.Clone(p.pending[mark:])
+	if p.measuring {
+		p.marks = p.marks[:len(p.marks)-1]
+	} else {
+		n.written = slices.Clone(p.pending[mark:])
+	}
 	p.pending = p.pending[:mark]
 	if kind == object.Map && !isSimple(n.written) {
 		n.extra = p.resolveFields(n.written)

@@ -18,6 +18,12 @@ type parser struct {
 
 	// pending holds the finished children of the open collections.
 	pending []Node
+	// reparse reads the document again with another parser. It is nil once used.
+	reparse func(*parser) (*Tree, error)
+	// measuring keeps only the last child of each open collection, whose marks
+	// are in marks: such a parser checks the limits in constant memory.
+	measuring bool
+	marks     []int
 	// depth counts the open collections; deepest is its high-water mark.
 	depth, deepest int
 	// inItems is true within the value of the top-level key "items".

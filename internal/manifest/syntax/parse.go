@@ -41,18 +41,18 @@ type Tree struct {
 func Parse(src string) (*Tree, error) {
 	start := Begin(src)
 	if start == len(src) || src[start] != '{' && src[start] != '[' {
-		tree, err := parseYAML(src)
+		tree, err := (&parser{src: src}).parseYAML()
 		if err != nil && isSlashComment(src[start:]) {
 			err = &Error{Offset: start, Cause: causeSlashes}
 		}
 		return tree, err
 	}
-	tree, err := parseJSON(src, start)
+	tree, err := (&parser{src: src}).parseJSON()
 	if err == nil || IsLimit(err) {
 		return tree, err
 	}
 	// Like kubectl, take flow-style YAML for what isn't quite JSON.
-	tree, yamlErr := parseYAML(src)
+	tree, yamlErr := (&parser{src: src}).parseYAML()
 	if yamlErr != nil && looksLikeJSON(src[start:]) && !IsLimit(yamlErr) && OffsetOf(err) > start+1 {
 		return nil, err
 	}
@@ -99,9 +99,10 @@ func (p *parser) skipByteOrderMark() {
 	}
 }
 
-func parseYAML(src string) (tree *Tree, err error) {
+func (p *parser) parseYAML() (tree *Tree, err error) {
 	defer catch(&err)
-	p := &parser{src: src, first: -1}
+	src := p.src
+	p.first, p.reparse = -1, (*parser).parseYAML
 	defer p.borrowStack()()
 	p.checkCharacters()
 	p.skipPreamble()
@@ -114,9 +115,10 @@ func parseYAML(src string) (tree *Tree, err error) {
 	return &Tree{Source: src, Root: &root, Exotic: p.exotic, Duplicate: p.duplicate}, nil
 }
 
-func parseJSON(src string, start int) (tree *Tree, err error) {
+func (p *parser) parseJSON() (tree *Tree, err error) {
 	defer catch(&err)
-	p := &parser{src: src, pos: start, json: true, flow: 1, limit: start + MaxObjectSize}
+	src, start := p.src, Begin(p.src)
+	p.pos, p.limit, p.json, p.flow, p.reparse = start, start+MaxObjectSize, true, 1, (*parser).parseJSON
 	defer p.borrowStack()()
 	root := p.jsonValue()
 	end := p.pos
