@@ -3,6 +3,7 @@ package schema
 import (
 	"reflect"
 	"strings"
+	"sync"
 )
 
 // Field is one JSON field of a struct.
@@ -15,8 +16,20 @@ type Field struct {
 	Required bool
 }
 
+// fieldsByType saves reading tags again: a step's input is checked on every call.
+var fieldsByType sync.Map
+
 // Fields returns a struct's JSON fields in their order, inline ones included.
+// The caller must not change the slice.
 func Fields(t reflect.Type) []Field {
+	fields, ok := fieldsByType.Load(t)
+	if !ok {
+		fields, _ = fieldsByType.LoadOrStore(t, readFields(t))
+	}
+	return fields.([]Field)
+}
+
+func readFields(t reflect.Type) []Field {
 	var fields []Field
 	for f := range t.Fields() {
 		name, options, _ := strings.Cut(f.Tag.Get("json"), ",")

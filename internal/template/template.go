@@ -101,7 +101,9 @@ func (t Template) ordered() Template {
 }
 
 func (u Unit) samePlace(other Unit) bool {
-	return u.Path.String() == other.Path.String()
+	return slices.EqualFunc(u.Path, other.Path, func(a, b object.Step) bool {
+		return a.Key == b.Key && slices.Equal(a.Match, b.Match)
+	})
 }
 
 // yieldsTo reports whether a higher layer's unit, set in another place, says
