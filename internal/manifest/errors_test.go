@@ -84,7 +84,7 @@ func TestRefusals(t *testing.T) {
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			_, err := manifest.Rewrite("f.yaml", []byte(tc.text), manifesttest.NewPlanner("spec.a: 1"))
+			_, err := manifesttest.Rewrite("f.yaml", []byte(tc.text), manifesttest.NewPlanner("spec.a: 1"))
 			if diff := cmp.Diff("f.yaml:"+tc.want, errorText(err)); diff != "" {
 				t.Errorf("Rewrite() error: -want, +got:\n%s", diff)
 			}
@@ -110,7 +110,7 @@ func TestPassesThrough(t *testing.T) {
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
 			p := manifesttest.NewPlanner("added: 1")
-			got, err := manifest.Rewrite("f.yaml", []byte(tc.text), p)
+			got, err := manifesttest.Rewrite("f.yaml", []byte(tc.text), p)
 			if err != nil || string(got) != tc.text || len(p.Seen)+len(p.Warnings) > 0 {
 				t.Errorf("%s\nRewrite(): error %v, changed %t, planned %q, warned %q", tc.reason, err, string(got) != tc.text, p.Seen, p.Warnings)
 			}
@@ -171,7 +171,7 @@ func TestFaultyPlans(t *testing.T) {
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			_, err := manifest.Rewrite("f.yaml", []byte(ours+tc.text), tc.plan)
+			_, err := manifesttest.Rewrite("f.yaml", []byte(ours+tc.text), tc.plan)
 			if diff := cmp.Diff(tc.want, errorText(err)); diff != "" {
 				t.Errorf("Rewrite() error: -want, +got:\n%s", diff)
 			}

@@ -109,12 +109,12 @@ func checkScattered(t *testing.T, text string, seed uint64) {
 		return
 	}
 	// It must not panic or hang.
-	_, _ = manifest.Rewrite("f.yaml", []byte(text), newScatter(seed))
+	_, _ = manifesttest.Rewrite("f.yaml", []byte(text), newScatter(seed))
 }
 
 func checkEdits(t *testing.T, text string, seed uint64) {
 	p := newScatter(seed)
-	out, err := manifest.Rewrite("f.yaml", []byte(text), p)
+	out, err := manifesttest.Rewrite("f.yaml", []byte(text), p)
 	before, readErr := kubectlReads(text)
 	if readErr != nil {
 		return

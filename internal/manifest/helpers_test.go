@@ -9,7 +9,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	kyaml "k8s.io/apimachinery/pkg/util/yaml"
 
-	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest/manifesttest"
 )
 
@@ -56,7 +55,7 @@ func runDiffs(t *testing.T, head string, cases map[string]diffCase) {
 
 func rewrite(t *testing.T, text, add string) string {
 	t.Helper()
-	got, err := manifest.Rewrite("f.yaml", []byte(text), manifesttest.NewPlanner(add))
+	got, err := manifesttest.Rewrite("f.yaml", []byte(text), manifesttest.NewPlanner(add))
 	if err != nil {
 		t.Fatalf("Rewrite(%q): %v", text, err)
 	}

@@ -4,7 +4,6 @@
 package manifest
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"strings"
@@ -64,21 +63,6 @@ func (e *Error) Unwrap() error { return e.Err }
 // TooLarge returns the error for a file that is over MaxFileSize.
 func TooLarge(name string) error {
 	return fmt.Errorf("%s: the file is larger than the limit of %d MiB: split it", name, MaxFileSize>>20)
-}
-
-// Rewrite returns data with the planner's additions. If there are none, it
-// returns data itself.
-func Rewrite(name string, data []byte, p Planner) ([]byte, error) {
-	f, err := Decorate(name, string(data), p)
-	if err != nil {
-		return nil, err
-	}
-	if !f.Changed() {
-		return data, nil
-	}
-	var out bytes.Buffer
-	err = f.Write(&out)
-	return out.Bytes(), err
 }
 
 // Decorate plans and checks the additions to a file's content.

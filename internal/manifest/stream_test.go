@@ -21,7 +21,7 @@ func TestWhatThePlannerHears(t *testing.T) {
 		"---\nkind: List\nitems:\n- " + ours + "  " + sops + "- " + ours +
 		"---\nspec: {forProvider: {manifest: {apiVersion: pulumi.com/v1}}}\n"
 	p := manifesttest.NewPlanner("a: 1")
-	got, err := manifest.Rewrite("f.yaml", []byte(text), p)
+	got, err := manifesttest.Rewrite("f.yaml", []byte(text), p)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -47,7 +47,7 @@ apiVersion: ENC[AES256_GCM,data:AAAAAAAAAAAAAAAAAA==,iv:AA==,tag:AA==,type:str]
 sops: {mac: x}
 `
 	p := manifesttest.NewPlanner("a: 1")
-	got, err := manifest.Rewrite("f.yaml", []byte(text), p)
+	got, err := manifesttest.Rewrite("f.yaml", []byte(text), p)
 	if err != nil || string(got) != text || len(p.Warnings) != 1 || !strings.HasPrefix(p.Warnings[0], "f.yaml:4: a SOPS-encrypted") {
 		t.Errorf("Rewrite() = %q, %v, with warnings %q; want it unchanged, with a warning for the second", got, err, p.Warnings)
 	}
@@ -128,7 +128,7 @@ func TestUpstreamFiles(t *testing.T) {
 		// Make each document ours, so that it is parsed, edited and compared.
 		text := strings.ReplaceAll("\n"+string(data), "\napiVersion: ", "\n"+ours+"was: ")
 		_, want := kubectlReads(text)
-		_, err = manifest.Rewrite(path, []byte(text), manifesttest.NewPlanner("a: 1"))
+		_, err = manifesttest.Rewrite(path, []byte(text), manifesttest.NewPlanner("a: 1"))
 		if (err == nil) != (want == nil) && !strings.Contains(errorText(err), `:181: duplicate key "patches"`) {
 			t.Errorf("Rewrite(%s) error = %v, but kubectl's is %v", path, err, want)
 		}
