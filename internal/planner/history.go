@@ -116,15 +116,19 @@ func (p *Past) undecorated(t Target) object.Node {
 
 // countValues counts the fields under n, at any depth, that are not themselves maps.
 func countValues(n object.Node) int {
+	if n == nil {
+		return 0
+	}
 	count := 0
-	object.Walk(n, func(_ object.Path, holder object.Node) bool {
-		for _, key := range holder.Keys() {
-			if holder.Get(key).Kind() != object.Map {
-				count++
-			}
+	for _, key := range n.Keys() {
+		if n.Get(key).Kind() != object.Map {
+			count++
 		}
-		return true
-	})
+		count += countValues(n.Get(key))
+	}
+	for i := range n.Len() {
+		count += countValues(n.Index(i))
+	}
 	return count
 }
 

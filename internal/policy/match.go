@@ -19,6 +19,30 @@ type Subject struct {
 	Namespace string
 	// Object is read only for the labels that a selector names.
 	Object *object.Cursor
+
+	// labels is set once a selector has needed them.
+	labels *object.Cursor
+}
+
+// Lookup implements labels.Labels.
+func (s *Subject) Lookup(key string) (value string, found bool) {
+	if s.labels == nil {
+		s.labels = s.Object.Field("metadata", "labels")
+	}
+	label := s.labels.Field(key)
+	return label.Text(), label.Present()
+}
+
+// Has implements labels.Labels.
+func (s *Subject) Has(key string) bool {
+	_, found := s.Lookup(key)
+	return found
+}
+
+// Get implements labels.Labels.
+func (s *Subject) Get(key string) string {
+	value, _ := s.Lookup(key)
+	return value
 }
 
 // matcher is a checked match. A part that is nil matches everything.
@@ -37,7 +61,7 @@ func (m matcher) allows(kind string) bool {
 
 // test reports whether the subject matches. If it fails only because its name or
 // namespace is unknown, test says which.
-func (m matcher) test(kind string, s Subject) (matches bool, unknown []string) {
+func (m matcher) test(kind string, s *Subject) (matches bool, unknown []string) {
 	if !m.allows(kind) {
 		return false, nil
 	}
@@ -54,12 +78,7 @@ func (m matcher) test(kind string, s Subject) (matches bool, unknown []string) {
 		}
 	}
 	for _, requirement := range m.labels {
-		set := labels.Set{}
-		label := s.Object.Field("metadata", "labels", requirement.Key())
-		if label.Present() {
-			set[requirement.Key()] = label.Text()
-		}
-		if !requirement.Matches(set) {
+		if !requirement.Matches(s) {
 			return false, nil
 		}
 	}

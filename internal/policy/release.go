@@ -44,7 +44,7 @@ func (l loader) releases(specs []v1beta1.Release, doc object.Node) []release {
 // Releases reports whether the policy ends a workspace's hold.
 func (p *Policy) Releases(kind Kind, subject Subject) bool {
 	return slices.ContainsFunc(p.releases, func(r release) bool {
-		matches, _ := r.match.test(kind.Name, subject)
+		matches, _ := r.match.test(kind.Name, &subject)
 		return matches && bucket(kind, subject) < r.percent
 	})
 }

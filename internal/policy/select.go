@@ -26,7 +26,7 @@ func (p *Policy) Select(kind Kind, subject Subject) Selection {
 	var chosen *profile
 	for i := range p.profiles {
 		candidate := &p.profiles[i]
-		matches, unknown := candidate.match.test(kind.Name, subject)
+		matches, unknown := candidate.match.test(kind.Name, &subject)
 		if matches {
 			chosen = candidate
 			selection.Profile, selection.Skip, selection.Settings = chosen.name, chosen.skip, chosen.settings
@@ -44,7 +44,7 @@ func (p *Policy) Select(kind Kind, subject Subject) Selection {
 func (p *Policy) SelectDrift(subject Subject) (drift *karpenter.Drift, warning string) {
 	for i := range p.nodePools {
 		entry := &p.nodePools[i]
-		matches, unknown := entry.match.test(karpenter.Kind, subject)
+		matches, unknown := entry.match.test(karpenter.Kind, &subject)
 		if matches {
 			return &entry.drift, warning
 		}

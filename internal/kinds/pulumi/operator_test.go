@@ -54,6 +54,7 @@ func TestEquivalent(t *testing.T) {
 		"OtherProtocol":    {reason: "Only the default is implied.", a: inPulumi("ports: [{containerPort: 80}]"), b: inPulumi("ports: [{containerPort: 80, protocol: UDP}]")},
 		"Service":          {reason: "The CRD defaults it.", a: inPulumi("startupProbe: {grpc: {port: 1}}"), b: inPulumi("startupProbe: {grpc: {port: 1, service: ''}}"), want: true},
 		"ProbePort":        {reason: "It is a number or a name.", a: inPulumi("startupProbe: {tcpSocket: {port: 1}}"), b: inPulumi("startupProbe: {tcpSocket: {port: 2}}")},
+		"ObjectAsPort":     {reason: "A port has no fields to compare.", a: inPulumi("startupProbe: {tcpSocket: {port: {a: 0}}}"), b: inPulumi("startupProbe: {tcpSocket: {port: {}}}")},
 		"Divisor": {
 			reason: "The operator adds it.", want: true,
 			a: "env: [{name: A, valueFrom: {resourceFieldRef: {resource: r}}}]", b: "env: [{name: A, valueFrom: {resourceFieldRef: {resource: r, divisor: '0'}}}]",

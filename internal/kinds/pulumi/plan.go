@@ -20,20 +20,22 @@ type Kind struct {
 	pulumi   object.Path
 	request  object.Path
 	limit    object.Path
-	share    object.Path
+	// share is the size limit of shareVolume.
+	share, shareVolume object.Path
 }
 
 func newKind(root object.Path) *Kind {
 	pod := root.Key("spec", "podTemplate", "spec")
 	pulumi := pod.Key("containers").Named(template.PulumiContainer)
 	return &Kind{
-		template: root,
-		spec:     root.Key("spec"),
-		pod:      pod,
-		pulumi:   pulumi,
-		request:  pulumi.Key("resources", "requests", storage.Resource),
-		limit:    pulumi.Key("resources", "limits", storage.Resource),
-		share:    sizeLimitPath(pod, object.Entry{Name: template.ShareVolume}),
+		template:    root,
+		spec:        root.Key("spec"),
+		pod:         pod,
+		pulumi:      pulumi,
+		request:     pulumi.Key("resources", "requests", storage.Resource),
+		limit:       pulumi.Key("resources", "limits", storage.Resource),
+		share:       sizeLimitPath(pod, object.Entry{Name: template.ShareVolume}),
+		shareVolume: pod.Key("volumes").Named(template.ShareVolume),
 	}
 }
 

@@ -107,5 +107,5 @@ func (k *Kind) SizePaths(obj object.Node) []object.Path {
 
 // Implied returns the list entries that the operator supplies if the object has none.
 func (k *Kind) Implied() []object.Path {
-	return []object.Path{k.pulumi, k.pod.Key("volumes").Named(template.ShareVolume)}
+	return []object.Path{k.pulumi, k.shareVolume}
 }

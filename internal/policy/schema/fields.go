@@ -9,7 +9,9 @@ import (
 // Field is one JSON field of a struct.
 type Field struct {
 	Name string
-	Type reflect.Type
+	// Type is what the field holds. IsPointer says that it is declared as a pointer to that.
+	Type      reflect.Type
+	IsPointer bool
 	// MergeKey identifies the entries of a list that Kubernetes merges.
 	MergeKey string
 	// Required says that the Kubernetes type has no way to leave the field out.
@@ -34,7 +36,10 @@ func readFields(t reflect.Type) []Field {
 	for f := range t.Fields() {
 		name, options, _ := strings.Cut(f.Tag.Get("json"), ",")
 		if name == "" {
-			fields = append(fields, Fields(f.Type)...)
+			// The others are those of a type that JSON spells as a scalar.
+			if f.Anonymous {
+				fields = append(fields, Fields(f.Type)...)
+			}
 			continue
 		}
 		fieldType := f.Type
@@ -42,10 +47,11 @@ func readFields(t reflect.Type) []Field {
 			fieldType = fieldType.Elem()
 		}
 		fields = append(fields, Field{
-			Name:     name,
-			Type:     fieldType,
-			MergeKey: f.Tag.Get("patchMergeKey"),
-			Required: options == "" && f.Type.Kind() != reflect.Pointer && f.Type.Kind() != reflect.Slice,
+			Name:      name,
+			Type:      fieldType,
+			IsPointer: fieldType != f.Type,
+			MergeKey:  f.Tag.Get("patchMergeKey"),
+			Required:  options == "" && f.Type.Kind() != reflect.Pointer && f.Type.Kind() != reflect.Slice,
 		})
 	}
 	return fields

@@ -3,12 +3,12 @@ package template
 import (
 	"reflect"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/policy/schema"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/storage"
 )
 
@@ -78,9 +78,12 @@ func fieldType(parent reflect.Type, key string) reflect.Type {
 	if parent.Kind() != reflect.Struct {
 		return nil
 	}
-	for _, field := range reflect.VisibleFields(parent) {
-		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if name == key {
+	for _, field := range schema.Fields(parent) {
+		switch {
+		case field.Name != key:
+		case field.IsPointer:
+			return reflect.PointerTo(field.Type)
+		default:
 			return field.Type
 		}
 	}
