@@ -42,11 +42,6 @@ func (c *serveCmd) Run(ctx context.Context) error {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(memoryPerRequestMB * int64(max(c.MaxRecvMessageSize, 32)))
 	}
-	// The server keeps almost nothing between calls, so by default Go would collect
-	// every other call. The limit above still bounds the heap.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400)
-	}
 	return fn.Server{
 		Network:        c.Network,
 		Address:        c.Address,

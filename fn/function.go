@@ -8,15 +8,11 @@ import (
 	"github.com/crossplane/function-sdk-go/logging"
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	"github.com/prometheus/client_golang/prometheus"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/planner"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/report"
 )
-
-// maxResponseSize is the most that Crossplane's gRPC client accepts.
-const maxResponseSize = 4 << 20
 
 // function implements Crossplane's function service.
 type function struct {
@@ -62,16 +58,16 @@ func (f *function) RunFunction(_ context.Context, req *fnv1.RunFunctionRequest) 
 	}
 
 	// If the state is over the limit already, this Crossplane must have a higher one.
-	limited := proto.Size(rsp) <= maxResponseSize
+	limited := excess(rsp) == 0
 	run := decorate(req, src.policy)
 	conditionOf(run, src.name).report(rsp, xr)
 
-	size := proto.Size(rsp)
-	if limited && size > maxResponseSize {
+	over := excess(rsp)
+	if limited && over > 0 {
 		// The state must go, or Crossplane could not read the Fatal result either.
 		rsp.Desired, rsp.Context = nil, nil
 		fatal(log, rsp, reasonTooLarge, errors.Errorf(
-			"with the defaults added, the response has %d bytes, over the 4 MiB that Crossplane accepts; split this composite, or shorten the policy's workspaceTemplate", size))
+			"with the defaults added, the response has %d bytes, over the 4 MiB that Crossplane accepts; split this composite, or shorten the policy's workspaceTemplate", maxResponseSize+over))
 		return rsp, nil
 	}
 

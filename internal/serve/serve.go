@@ -61,6 +61,7 @@ func (s Server) Run(ctx context.Context) error {
 	metrics := grpcprometheus.NewServerMetrics(grpcprometheus.WithServerHandlingTimeHistogram())
 	server := grpc.NewServer(
 		grpc.Creds(s.Credentials),
+		grpc.ForceServerCodec(codec{}),
 		grpc.ConnectionTimeout(handshakeTimeout),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: pingInterval}),
 		grpc.StaticStreamWindowSize(streamWindow),

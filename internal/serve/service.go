@@ -13,7 +13,6 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/mem"
 	"google.golang.org/grpc/status"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/report"
 )
@@ -84,7 +83,7 @@ func (s service) call(ctx context.Context, stream grpc.ServerStream) (err error)
 		return err
 	}
 	req := &fnv1.RunFunctionRequest{}
-	if err := proto.Unmarshal(data, req); err != nil {
+	if err := (codec{}).Unmarshal(data, req); err != nil {
 		return unreadable(ctx, err)
 	}
 
