@@ -20,18 +20,17 @@ type kind struct {
 type pods struct {
 	// NameLabel holds the name of a pod's workspace.
 	NameLabel string
-	// Condition is false for the other pods that have that label.
-	Condition cel.Variable
+	// Selector, in YAML, or Condition is false for the other pods that have that label.
+	// A selector costs the API server less.
+	Selector  string
+	Condition *cel.Variable
 	// Container is the one that gets the request and the limit.
 	Container cel.Variable
 }
 
 var pulumiPods = &pods{
 	NameLabel: "auto.pulumi.com/workspace-name",
-	Condition: cel.Variable{
-		Name:       "is-workspace",
-		Expression: `object.metadata.labels[?"auto.pulumi.com/component"].orValue("") == "workspace"`,
-	},
+	Selector:  "{key: auto.pulumi.com/component, operator: In, values: [workspace]}",
 	Container: cel.Variable{
 		Name:       "workspace",
 		Comment:    "The container that gets the request and the limit.",
@@ -41,7 +40,7 @@ var pulumiPods = &pods{
 
 var devWorkspacePods = &pods{
 	NameLabel: "controller.devfile.io/devworkspace_name",
-	Condition: cel.Variable{
+	Condition: &cel.Variable{
 		Name:       "is-not-cleanup-job",
 		Expression: `!object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind == "Job")`,
 	},

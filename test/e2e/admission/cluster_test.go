@@ -41,6 +41,8 @@ var apiVersions = map[string]string{
 // server is a cluster that serves admission policies.
 type server struct {
 	*cluster.Cluster
+	// version is the newest in which it serves them.
+	version    string
 	namespaces map[string]bool
 	installed  []byte
 	// installs and rounds number the probes that sync waits for.
@@ -59,7 +61,15 @@ func start(tb testing.TB, etcdFlags ...string) *server {
 		// Nodes have no kubelet to keep them Ready.
 		ControllerManagerFlags: []string{"--controllers=*,-node-lifecycle-controller"},
 	})
-	s := &server{Cluster: c, namespaces: map[string]bool{}}
+	s := &server{Cluster: c, version: "v1beta1", namespaces: map[string]bool{}}
+	stable, err := c.Client.Discovery().ServerResourcesForGroupVersion("admissionregistration.k8s.io/v1")
+	if err != nil {
+		tb.Fatal(err)
+	}
+	if slices.ContainsFunc(stable.APIResources, func(r metav1.APIResource) bool { return r.Kind == "MutatingAdmissionPolicy" }) {
+		s.version = "v1"
+	}
+	tb.Logf("The policies are %s.", s.version)
 	s.ensureNamespace(tb, "probe")
 	return s
 }
@@ -80,16 +90,20 @@ func (s *server) mustApply(tb testing.TB, format string, args ...any) {
 }
 
 // export runs the admission command.
-func export(tb testing.TB, policy string, args ...string) []byte {
+func export(tb testing.TB, version, policy string, args ...string) []byte {
 	tb.Helper()
-	usual := []string{"admission", "--api-version=v1beta1", "--policy-inline", policy}
+	usual := []string{"admission", "--api-version", version, "--policy-inline", policy}
 	return tools.Output(tb, exec.Command(tools.Product(tb), append(usual, args...)...))
 }
 
 // install applies a policy's export, and waits until it is in force.
 func (s *server) install(tb testing.TB, policy string) {
 	tb.Helper()
-	manifests := export(tb, policy)
+	s.installManifests(tb, export(tb, s.version, policy))
+}
+
+func (s *server) installManifests(tb testing.TB, manifests []byte) {
+	tb.Helper()
 	if !bytes.Equal(manifests, s.installed) {
 		s.installed = manifests
 		s.MustApply(tb, cluster.Parse(tb, manifests)...)
@@ -99,7 +113,7 @@ func (s *server) install(tb testing.TB, policy string) {
 
 // probePolicy copies to a ConfigMap its own number, and the round on its parameter.
 const probePolicy = `
-apiVersion: admissionregistration.k8s.io/v1beta1
+apiVersion: admissionregistration.k8s.io/%[5]s
 kind: MutatingAdmissionPolicy
 metadata: {name: probe-%[1]s}
 spec:
@@ -113,7 +127,7 @@ spec:
     - patchType: JSONPatch
       jsonPatch: {expression: '[JSONPatch{op: "add", path: "/data/%[3]s", value: "%[4]d." + params.metadata.labels.round}]'}
 ---
-apiVersion: admissionregistration.k8s.io/v1beta1
+apiVersion: admissionregistration.k8s.io/%[5]s
 kind: MutatingAdmissionPolicyBinding
 metadata: {name: probe-%[1]s}
 spec:
@@ -127,7 +141,7 @@ func (s *server) awaitPolicies(tb testing.TB) {
 	tb.Helper()
 	s.installs++
 	for kind, apiVersion := range apiVersions {
-		s.mustApply(tb, probePolicy, strings.ToLower(kind), apiVersion, kind, s.installs)
+		s.mustApply(tb, probePolicy, strings.ToLower(kind), apiVersion, kind, s.installs, s.version)
 	}
 	s.awaitOwners(tb)
 }

@@ -32,8 +32,8 @@ func (s *server) testKubectl(t *testing.T) {
 	const (
 		resources = "mutatingadmissionpolicies,mutatingadmissionpolicybindings"
 		ours      = "--selector=app.kubernetes.io/name=function-workspace-defaults"
-		prune     = "--prune-allowlist=admissionregistration.k8s.io/v1beta1/MutatingAdmissionPolicy"
 	)
+	prune := "--prune-allowlist=admissionregistration.k8s.io/" + s.version + "/MutatingAdmissionPolicy"
 	apply := func(manifests []byte, args ...string) {
 		s.kubectl(t, manifests, append([]string{"apply", "-f", "-"}, args...)...)
 		s.awaitPolicies(t)
@@ -45,16 +45,16 @@ func (s *server) testKubectl(t *testing.T) {
 	s.installed = nil
 	s.kubectl(t, nil, "delete", resources, ours)
 
-	apply(export(t, byLabel))
+	apply(export(t, s.version, byLabel))
 	s.checkSizes(t, "The policy reads the owner's labels.", podOf(t, bare), largeSizes)
 
-	apply(export(t, skipAll))
+	apply(export(t, s.version, skipAll))
 	s.checkUnchanged(t, "Applying another policy leaves nothing of the last in force.", podOf(t, bare))
 
-	apply(export(t, largestPolicy(t)))
+	apply(export(t, s.version, largestPolicy(t)))
 	s.checkSizes(t, "The API server runs the largest policy that we export, to its last profile.", podOf(t, owner), largeSizes)
 
-	apply(export(t, builtIn, "--kinds=Stack"), "--prune", ours, prune, prune+"Binding")
+	apply(export(t, s.version, builtIn, "--kinds=Stack"), "--prune", ours, prune, prune+"Binding")
 	s.checkSizes(t, "The chosen kind is sized.", podOf(t, owner), builtInSizes)
 	s.checkUnchanged(t, "Another kind is not, though its pods look the same.", podOf(t, bare))
 	want := []string{
@@ -104,17 +104,17 @@ func TestV1FitsKubernetesTypes(t *testing.T) {
 		return string(out), err
 	}
 	for _, document := range []string{builtIn, byLabel} {
-		manifests := export(t, document, "--api-version=v1")
+		manifests := export(t, "v1", document)
 		out, err := check(manifests)
 		if err != nil || !strings.HasSuffix(out, strings.Repeat("*v1.MutatingAdmissionPolicy\n*v1.MutatingAdmissionPolicyBinding\n", 3)) {
 			t.Errorf("want three policies, each with a binding; got %v:\n%s", err, out)
 		}
 		asBeta := strings.ReplaceAll(string(manifests), "admissionregistration.k8s.io/v1\n", "admissionregistration.k8s.io/v1beta1\n")
-		if diff := cmp.Diff(string(export(t, document)), asBeta); diff != "" {
+		if diff := cmp.Diff(string(export(t, "v1beta1", document)), asBeta); diff != "" {
 			t.Errorf("v1 must differ from what ran only in its apiVersion: -v1beta1, +v1:\n%s", diff)
 		}
 	}
-	misspelt := bytes.Replace(export(t, builtIn, "--api-version=v1"), []byte("failurePolicy"), []byte("failPolicy"), 1)
+	misspelt := bytes.Replace(export(t, "v1", builtIn), []byte("failurePolicy"), []byte("failPolicy"), 1)
 	if out, err := check(misspelt); err == nil || !strings.Contains(out, "failPolicy") {
 		t.Errorf("the check must refuse an unknown field; got %v:\n%s", err, out)
 	}
