@@ -13,6 +13,7 @@ import (
 	"github.com/workspace-defaults/function-workspace-defaults/internal/decorate"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest/files"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/planner"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/policy"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/report"
 )
@@ -63,24 +64,8 @@ func (s Step) Run(log io.Writer) error {
 	if err != nil {
 		return err
 	}
-	suspended := s.MetadataDir != "" && isSuspended(s.MetadataDir)
-	if ledger != nil {
-		faults := ledger.close(!suspended && !s.DryRun)
-		if p.Rollout == policy.OnChange {
-			run.Findings = append(run.Findings, faults...)
-		}
-	} else if p.Rollout == policy.OnChange && !run.Totals.Empty() {
-		run.Findings = append(run.Findings, plan.Finding{Code: plan.NoRecord, Message: "rollout OnChange holds nothing back here, as there is no request whose status could keep a record"})
-	}
-
 	// The status goes first: a restarted step needs the record to recognise its own output.
-	summary := summarize(run.Run, suspended)
-	switch {
-	case ledger != nil && !ledger.isWritten():
-		err = file.write(ledger.status(summary))
-	case ledger == nil && file != nil:
-		err = file.write(status{summary: summary})
-	}
+	outcome, err := s.writeStatus(file, ledger, run.Run, p.Rollout == policy.OnChange)
 	if err != nil {
 		return err
 	}
@@ -89,7 +74,7 @@ func (s Step) Run(log io.Writer) error {
 		return err
 	}
 	run.Log(log, changed)
-	report.Linef(log, "%s", summary.Message)
+	report.Linef(log, "%s", outcome.Message)
 	return nil
 }
 
@@ -111,6 +96,32 @@ func (s Step) readStatus() (*statusFile, *ledger, error) {
 		return nil, nil, err
 	}
 	return file, newLedger(cmp.Or(s.Pipeline, "default"), req, file), nil
+}
+
+// writeStatus sums up the run, and stores that with the record. The record's faults are
+// reported only if the policy holds changes back, as nothing else reads it.
+func (s Step) writeStatus(file *statusFile, l *ledger, run *planner.Run, holds bool) (summary, error) {
+	suspended := s.MetadataDir != "" && isSuspended(s.MetadataDir)
+	var faults plan.Findings
+	if l != nil {
+		faults = l.close(!suspended && !s.DryRun)
+	} else if !run.Totals.Empty() {
+		faults = plan.Findings{{Code: plan.NoRecord, Message: "rollout OnChange holds nothing back here, as there is no request whose status could keep a record"}}
+	}
+	if holds {
+		run.Findings = append(run.Findings, faults...)
+	}
+
+	outcome := summarize(run, suspended)
+	switch {
+	case file == nil:
+		return outcome, nil
+	case l == nil:
+		return outcome, file.write(status{summary: outcome})
+	case l.isWritten():
+		return outcome, nil
+	}
+	return outcome, file.write(l.status(outcome))
 }
 
 // checkDir fails unless path is a directory. Its error names the flag that sets it.
