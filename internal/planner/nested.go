@@ -3,10 +3,9 @@ package planner
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
-	"github.com/workspace-defaults/function-workspace-defaults/internal/policy/v1beta1"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/policy"
 )
 
 // findNested returns the workspaces inside an object that we don't decorate,
@@ -29,27 +28,8 @@ func findNested(outer Target) []Target {
 		found = append(found, t)
 		return false
 	})
-	if len(found) > 0 && runsOurStep(outer.Object) {
+	if len(found) > 0 && policy.RunsOurStep(outer.Object) {
 		return nil
 	}
 	return found
-}
-
-// runsOurStep reports whether obj is a Composition or a Promise that decorates
-// what it generates. Owners name Functions and images freely, so the step is
-// also recognised by its input or its arguments.
-func runsOurStep(obj object.Node) bool {
-	group, _ := groupVersion(obj)
-	if group != "apiextensions.crossplane.io" && group != "platform.kratix.io" {
-		return false
-	}
-	runs := false
-	object.Walk(obj.Get("spec"), func(_ object.Path, step object.Node) bool {
-		program := object.StringAt(step, "functionRef", "name") + object.StringAt(step, "image")
-		subcommand := object.NewPath("args").At(0).Find(step)
-		runs = runs || strings.Contains(program, "workspace-defaults") ||
-			object.StringAt(step, "input", "kind") == v1beta1.Kind || object.StringAt(subcommand) == "kratix"
-		return !runs
-	})
-	return runs
 }

@@ -27,6 +27,8 @@ func TestNestedWorkspaces(t *testing.T) {
 		"Our step is known by its Function's name.": {"", composition("functionRef: {name: function-workspace-defaults}"), ""},
 		"Or by its input.":                          {"", composition("functionRef: {name: disk}, input: {kind: WorkspaceDefaults}"), ""},
 		"Or by its arguments.":                      {"", promise("image: disk, args: [kratix]"), ""},
+		"Or by its command.":                        {"", promise("image: disk, command: [/function, kratix]"), ""},
+		"Kratix's own tool is not our step.":        {"", promise("image: tools, args: [kratix, init]"), "spec.dependencies[0]"},
 		"A reference is no workspace.":              {"", "{kind: Usage, spec: {of: {apiVersion: pulumi.com/v1, kind: Stack, name: a}}}", ""},
 		"Nor is a report in a status.":              {"", "{kind: Report, status: {seen: " + stack + "}}", ""},
 		"One that the policy skips needs nothing.":  {skipAll, "{kind: Release, spec: {a: " + stack + "}}", ""},

@@ -88,6 +88,12 @@ func Find(doc object.Node) []Embedded {
 	return found
 }
 
+// RunsOurStep reports whether obj is a Composition or a Promise that decorates what it generates.
+func RunsOurStep(obj object.Node) bool {
+	kind := groupKindOf(obj).kind
+	return slices.Contains([]string{"Composition", "CompositionRevision", "Promise"}, kind) && len(Find(obj)) > 0
+}
+
 // hasHeader reports whether doc is meant as a policy, even if half of its header is wrong.
 func hasHeader(doc object.Node) bool {
 	gk := groupKindOf(doc)
