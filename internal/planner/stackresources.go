@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/workspace-defaults/function-workspace-defaults/internal/kinds/pulumi"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/policy"
@@ -38,12 +39,8 @@ func (r Result) warnOfLostResources(past *Past) {
 
 // losesResources reports whether a Stack's container had resources, and would have none.
 func (r Result) losesResources(past *Past) bool {
-	request := r.size(plan.Request).Path
-	if r.kind.Kind != policy.Stack || request == nil {
-		return false
-	}
-	resources := request[:len(request)-2]
-	return countValues(resources.Find(r.Decorated())) == 0 && past.hadValuesIn(resources)
+	resources := pulumi.Stack.Resources()
+	return r.kind.Kind == policy.Stack && countValues(resources.Find(r.Decorated())) == 0 && past.hadValuesIn(resources)
 }
 
 // size returns the plan's first size of that field, or the zero Size.

@@ -5,8 +5,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/workspace-defaults/function-workspace-defaults/internal/kinds/pulumi"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
-	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
 )
 
 func TestStackKeepsItsContainersResources(t *testing.T) {
@@ -27,10 +27,11 @@ func TestStackKeepsItsContainersResources(t *testing.T) {
 		"Nor if it keeps another value.":          {"", "resources: {requests: {ephemeral-storage: 5Gi}}", stack(taken, decorated), "", nil},
 		"A skipped Stack gets a warning instead.": {skipAll, ownLimit, stack(taken, decorated), "", []string{"StuckWorkspace"}},
 		"So does one with no size to repeat.":     {"defaults: {storage: {request: none, limit: none}}", "", stack(taken, decorated), "", []string{"StuckWorkspace"}},
+		"And one that can no longer be read.":     {"", "resources: {limits: {ephemeral-storage: lots}}", stack(taken, decorated), "", []string{"Unreadable", "StuckWorkspace"}},
 		"A held Stack loses nothing.":             {onChange + skipAll, "", stack(taken+", "+annotated("{"), decorated), "4Gi", []string{"UnreadableRecord"}},
 	} {
 		r := planWith(t, c.policy, stack("", c.own), parse(t, c.live))
-		request := object.StringAt(r.size(plan.Request).Path.Find(r.Decorated()))
+		request := object.StringAt(pulumi.Stack.Resources().Find(r.Decorated()), "requests", "ephemeral-storage")
 		if diff := cmp.Diff(c.codes, outcomeOf(r).Codes); diff != "" || request != c.request {
 			t.Errorf("%s\ngot request %q, and -want, +got:\n%s", reason, request, diff)
 		}

@@ -105,6 +105,9 @@ func (k *Kind) SizePaths(obj object.Node) []object.Path {
 	return paths
 }
 
+// Resources returns the place of the pulumi container's resources.
+func (k *Kind) Resources() object.Path { return k.request[:len(k.request)-2] }
+
 // Implied returns the list entries that the operator supplies if the object has none.
 func (k *Kind) Implied() []object.Path {
 	return []object.Path{k.pulumi, k.shareVolume}
