@@ -8,6 +8,7 @@ import (
 	"github.com/workspace-defaults/function-workspace-defaults/internal/report"
 )
 
+// admissionCmd prints a policy as MutatingAdmissionPolicies.
 type admissionCmd struct {
 	policyFlags `embed:""`
 
@@ -23,6 +24,7 @@ func (c *admissionCmd) Validate() error {
 	return nil
 }
 
+// Run keeps its messages on stderr, so that the output can go straight to kubectl.
 func (c *admissionCmd) Run(s streams) error {
 	p, err := c.load()
 	if err != nil {

@@ -26,6 +26,7 @@ const (
 	maxWidth = 100
 )
 
+// auditCmd judges the workspaces of a live cluster against a policy.
 type auditCmd struct {
 	policyFlags `embed:""`
 
@@ -38,6 +39,7 @@ type auditCmd struct {
 	Context    filledFlag    `help:"The kubeconfig's context." placeholder:"NAME"`
 }
 
+// Validate is called by kong, which reports its error as bad usage.
 func (c *auditCmd) Validate() error {
 	switch {
 	case c.For < 0:
@@ -50,6 +52,7 @@ func (c *auditCmd) Validate() error {
 	return nil
 }
 
+// Run reads the cluster, and prints the report or a suggested policy.
 func (c *auditCmd) Run(ctx context.Context, s streams) error {
 	p, err := c.load()
 	if err != nil {

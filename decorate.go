@@ -7,6 +7,7 @@ import (
 	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest/files"
 )
 
+// decorateCmd adds the defaults to manifests.
 type decorateCmd struct {
 	policyFlags `embed:""`
 	inputFlags  `embed:""`
@@ -22,6 +23,7 @@ func (c *decorateCmd) Validate() error {
 	return nil
 }
 
+// Run logs also after a failure, as some files may have been replaced by then.
 func (c *decorateCmd) Run(s streams) error {
 	policy, err := c.load()
 	if err != nil {

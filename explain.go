@@ -10,6 +10,7 @@ import (
 	"github.com/workspace-defaults/function-workspace-defaults/internal/storage"
 )
 
+// explainCmd says what decorate would add, and why.
 type explainCmd struct {
 	policyFlags `embed:""`
 	inputFlags  `embed:""`
@@ -24,6 +25,7 @@ type explainCmd struct {
 // diskFlag is a size, spelled as in a policy.
 type diskFlag storage.Size
 
+// UnmarshalText implements encoding.TextUnmarshaler.
 func (d *diskFlag) UnmarshalText(text []byte) error {
 	size, problem := storage.ParsePolicySize(object.NewString(string(text)))
 	if problem != "" {
@@ -33,6 +35,7 @@ func (d *diskFlag) UnmarshalText(text []byte) error {
 	return nil
 }
 
+// Run prints the report before it checks it, so that a failed check shows its cause.
 func (c *explainCmd) Run(s streams) error {
 	p, err := c.load()
 	if err != nil {

@@ -13,6 +13,7 @@ type policyFlags struct {
 	PolicyInline *string `help:"The policy itself, as YAML or JSON." placeholder:"YAML" xor:"policy"`
 }
 
+// load returns the built-in policy if neither flag is set.
 func (f policyFlags) load() (*policy.Policy, error) {
 	return policy.FromFlags(f.Policy, f.PolicyInline)
 }

@@ -13,6 +13,7 @@ const (
 	kratixMetadataDir = "/kratix/metadata"
 )
 
+// kratixCmd is the step of a Kratix pipeline.
 type kratixCmd struct {
 	policyFlags `embed:""`
 
@@ -21,6 +22,7 @@ type kratixCmd struct {
 	MetadataDir string `default:"/kratix/metadata" help:"The directory of status.yaml. Empty writes no status."`
 }
 
+// Run completes the flags with the variables that Kratix sets on every container.
 func (c *kratixCmd) Run(s streams) error {
 	step := kratix.Step{
 		OutputDir:    c.OutputDir,

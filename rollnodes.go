@@ -19,6 +19,7 @@ type rollNodesCmd struct {
 	Context    filledFlag `help:"The kubeconfig's context." placeholder:"NAME"`
 }
 
+// Validate is called by kong, which reports its error as bad usage.
 func (c *rollNodesCmd) Validate() error {
 	if slices.Contains(c.Pool, "") {
 		return errors.New("--pool: cannot be empty")
@@ -30,6 +31,7 @@ func (c *rollNodesCmd) Validate() error {
 // would otherwise delete nodes in the default cluster.
 type filledFlag string
 
+// UnmarshalText implements encoding.TextUnmarshaler.
 func (f *filledFlag) UnmarshalText(text []byte) error {
 	if len(text) == 0 {
 		return errors.New("cannot be empty")
@@ -38,6 +40,7 @@ func (f *filledFlag) UnmarshalText(text []byte) error {
 	return nil
 }
 
+// Run makes one pass and ends. A CronJob starts the next.
 func (c *rollNodesCmd) Run(ctx context.Context, s streams) error {
 	api, err := cluster.New(cluster.Options{
 		Kubeconfig: string(c.Kubeconfig),

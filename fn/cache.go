@@ -82,6 +82,7 @@ func appendEncoded(out []byte, n object.Node) []byte {
 	return out
 }
 
+// appendText puts the length first, so that no text can pass for two.
 func appendText(out []byte, text string) []byte {
 	return append(binary.AppendUvarint(out, uint64(len(text))), text...)
 }

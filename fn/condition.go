@@ -76,6 +76,7 @@ func (c condition) fatal(rsp *fnv1.RunFunctionResponse) {
 	c.result(rsp, fnv1.Severity_SEVERITY_FATAL)
 }
 
+// set makes this the response's one condition.
 func (c condition) set(rsp *fnv1.RunFunctionResponse) {
 	status := fnv1.Status_STATUS_CONDITION_FALSE
 	if c.ok {

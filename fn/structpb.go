@@ -21,6 +21,7 @@ func view(s *structpb.Struct) object.Node {
 	return pbNode{structpb.NewStructValue(s)}
 }
 
+// Kind implements object.Node, as do the methods below.
 func (n pbNode) Kind() object.Kind {
 	switch n.value.GetKind().(type) {
 	case *structpb.Value_StructValue:
@@ -46,6 +47,7 @@ func (n pbNode) Get(key string) object.Node {
 	return pbNode{field}
 }
 
+// Keys sorts, as protobuf keeps no order.
 func (n pbNode) Keys() []string {
 	fields := n.value.GetStructValue().GetFields()
 	keys := make([]string, 0, len(fields))
@@ -141,6 +143,7 @@ func annotate(obj object.Node, key, value string) {
 	setField(holder, key, structpb.NewStringValue(value))
 }
 
+// setField also works on an empty Struct, which has no map yet.
 func setField(s *structpb.Struct, key string, value *structpb.Value) {
 	if s.Fields == nil {
 		s.Fields = map[string]*structpb.Value{}

@@ -185,6 +185,7 @@ func (l *ledger) status(s summary) status {
 // several times, for several destinations.
 type entries map[string][]recordEntry
 
+// index groups a record's entries by workspace, in their order.
 func index(record []recordEntry) entries {
 	found := entries{}
 	for _, entry := range record {

@@ -64,6 +64,7 @@ func (f *statusFile) parse() error {
 	}
 }
 
+// parseFields uses the library that Kratix does, so that both read the same values.
 func (f *statusFile) parseFields() error {
 	if err := yaml.Unmarshal(f.text, &f.fields); err != nil {
 		return fmt.Errorf("%s: %w", f.path, err)

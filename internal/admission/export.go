@@ -104,6 +104,7 @@ func (d document) render() ([]byte, error) {
 	return text.Bytes(), nil
 }
 
+// variables returns a policy's CEL variables. Each may read only those before it.
 func variables(k kind, profile policy.ProfileCEL) []cel.Variable {
 	list := []cel.Variable{{
 		Name:       "name",

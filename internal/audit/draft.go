@@ -142,6 +142,7 @@ func (d draft) addProfile(name, base string) draft {
 	return added
 }
 
+// clone copies a YAML tree.
 func clone(n *yaml.Node) *yaml.Node {
 	copied := *n
 	copied.Content = nil

@@ -158,6 +158,7 @@ type gauge struct {
 	used, size int64
 }
 
+// fill returns the share that is used, where 1 is full.
 func (g gauge) fill() float64 { return float64(g.used) / float64(g.size) }
 
 // gauges returns the pod's caps, the fullest first. The kubelet reads a cap of 0 as none.

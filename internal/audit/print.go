@@ -197,6 +197,7 @@ func (p printer) more(leftOut int) {
 	}
 }
 
+// wrap prints text within the width. The first line starts with first, and the others with indent.
 func (p printer) wrap(first, indent, text string) {
 	for _, line := range wrap(first, indent, text, p.width) {
 		report.Linef(p.out, "%s", line)

@@ -21,6 +21,7 @@ type comparison struct {
 	live *planner.Result
 }
 
+// newComparison also plans the object as a live one, if it was read from a cluster.
 func newComparison(doc manifest.Document, given planner.Result, req Request) comparison {
 	c := comparison{Request: req, given: given}
 	// A ResourceList brings its own policy, and no KRM function holds anything.
@@ -131,6 +132,7 @@ func (c comparison) compareWithOld(obj *Object) *plan.Plan {
 	return old
 }
 
+// sameSpec leaves out metadata, whose change sets off no work.
 func sameSpec(a, b *plan.Plan) bool {
 	return object.Equal(a.Decorated().Get("spec"), b.Decorated().Get("spec"))
 }

@@ -57,6 +57,7 @@ func (r *Report) WriteText(out io.Writer) error {
 	return w.Flush()
 }
 
+// write prints what one object gets.
 func (o *Object) write(w io.Writer) {
 	report.Linef(w, "%s", o.Ref)
 	switch {
@@ -92,6 +93,7 @@ func (o *Object) write(w io.Writer) {
 	}
 }
 
+// writeValues prints a heading wherever the section changes.
 func writeValues(w io.Writer, values []Value) {
 	section := ""
 	for _, v := range values {
@@ -169,6 +171,7 @@ func (r *Report) writeTotals(w io.Writer) {
 	}
 }
 
+// writeTotals says how many specs the new policy would change, and when.
 func (c *Comparison) writeTotals(w io.Writer) {
 	pace := ""
 	if len(c.Changes) > c.Now {
@@ -181,6 +184,7 @@ func (c *Comparison) writeTotals(w io.Writer) {
 	}
 }
 
+// writeChanges lists each of those objects, with its differences.
 func (c *Comparison) writeChanges(w io.Writer) {
 	for _, change := range c.Changes {
 		when := map[Outcome]string{Released: " (released)", Waits: " (when its hold ends)"}[change.Outcome]
@@ -192,6 +196,7 @@ func (c *Comparison) writeChanges(w io.Writer) {
 	}
 }
 
+// write says how many workspaces fit a node, and how many nodes they need.
 func (c *Capacity) write(w io.Writer) {
 	report.Linef(w, "")
 	report.Linef(w, "On nodes with %s of allocatable disk, counting disk only:", storage.Bytes(c.DiskBytes))

@@ -33,6 +33,7 @@ func (r *Report) WriteSummary(out io.Writer) error {
 	return w.Flush()
 }
 
+// writeGroups prints the table of --summary.
 func writeGroups(w io.Writer, groups []*Group) {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	defer table.Flush()

@@ -53,6 +53,7 @@ type template struct {
 	sum [sha256.Size]byte
 }
 
+// UnmarshalJSON hashes the whole template, also the fields that we don't read.
 func (t *template) UnmarshalJSON(text []byte) error {
 	type fields template
 	t.sum = sha256.Sum256(text)
@@ -91,6 +92,7 @@ func templateHash(annotations map[string]string) Hash {
 	return Hash{Version: annotations["karpenter.sh/nodepool-hash-version"], Value: annotations["karpenter.sh/nodepool-hash"]}
 }
 
+// newPool keeps what a decision needs of a NodePool. So do the other new functions below.
 func newPool(p *apiPool) Pool {
 	return Pool{
 		Name:         p.Name,

@@ -29,6 +29,7 @@ type member struct {
 	pods []*Pod
 }
 
+// newView indexes a snapshot.
 func newView(s *Snapshot, now time.Time) *view {
 	v := &view{
 		Snapshot: s,

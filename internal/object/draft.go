@@ -164,6 +164,7 @@ func (d *Draft) Edits() []Edit {
 	return d.appendEdits(nil, nil)
 }
 
+// appendEdits makes one edit of each added subtree, however many values it holds.
 func (d *Draft) appendEdits(edits []Edit, here Path) []Edit {
 	for _, child := range d.opened {
 		switch {

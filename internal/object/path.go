@@ -119,6 +119,7 @@ func (s Step) matches(entry Node) bool {
 	return entry.Kind() == Map
 }
 
+// textOf is Text for a node that may be nil.
 func textOf(n Node) string {
 	if n == nil {
 		return ""

@@ -107,11 +107,13 @@ func kindOf(obj object.Node) *kind {
 	return &kinds[i]
 }
 
+// isList reports whether obj only holds other objects, under items.
 func isList(obj object.Node) bool {
 	group, _ := groupVersion(obj)
 	return group == "" && object.StringAt(obj, "kind") == "List" || IsResourceList(obj)
 }
 
+// groupVersion splits an apiVersion. The core group is empty.
 func groupVersion(obj object.Node) (group, version string) {
 	apiVersion := object.StringAt(obj, "apiVersion")
 	group, version, ok := strings.Cut(apiVersion, "/")

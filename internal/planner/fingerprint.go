@@ -49,6 +49,7 @@ func appendCanonical(out []byte, n object.Node) []byte {
 	}
 }
 
+// appendText puts the length first, so that no text can pass for two.
 func appendText(out []byte, tag byte, text string) []byte {
 	return append(binary.AppendUvarint(append(out, tag), uint64(len(text))), text...)
 }

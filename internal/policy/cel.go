@@ -85,6 +85,7 @@ func (m matcher) cel() []string {
 	return tests
 }
 
+// celRequirement returns the test for one term of a label selector.
 func celRequirement(r labels.Requirement) string {
 	key := cel.Quote(r.Key())
 	test := key + " in variables.labels"

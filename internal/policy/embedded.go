@@ -111,6 +111,7 @@ func entriesAt(n object.Node, keys ...string) []object.Node {
 	return entries
 }
 
+// inComposition returns the policy of each step that calls our function.
 func inComposition(composition object.Node) []Embedded {
 	var found []Embedded
 	for _, step := range entriesAt(composition, "spec", "pipeline") {
@@ -132,6 +133,7 @@ func inComposition(composition object.Node) []Embedded {
 	return found
 }
 
+// inEnvironmentConfig returns every key, as only a Composition says which one is a policy.
 func inEnvironmentConfig(config object.Node) []Embedded {
 	data := object.Read(config).Field("data")
 	var found []Embedded
@@ -145,6 +147,7 @@ func inEnvironmentConfig(config object.Node) []Embedded {
 	return found
 }
 
+// inConfigMap returns the keys whose text is a policy.
 func inConfigMap(configMap object.Node) []Embedded {
 	data := object.Read(configMap).Field("data")
 	var found []Embedded

@@ -39,6 +39,7 @@ type loader struct {
 	warnings *schema.Problems
 }
 
+// warn notes a fault that leaves the policy usable.
 func (l loader) warn(at object.Path, format string, args ...any) {
 	l.warnings.Add(at, format, args...)
 }

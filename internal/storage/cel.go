@@ -22,6 +22,7 @@ func (d Defaults) CEL() string {
 	return fmt.Sprintf(`"request": %q, "limit": %q, "emptyDirSizeLimit": %q`, d.Request.text(), d.Limit.text(), d.EmptyDirSizeLimit.text())
 }
 
+// text spells a default as a policy does.
 func (d Default) text() string {
 	if !d.Set {
 		return "none"
@@ -33,6 +34,7 @@ func (d Default) text() string {
 // on sizes such as 1.1Gi and 100Ti.
 const celBytes = `int(q.asApproximateFloat()) + q.compareTo(quantity(string(int(q.asApproximateFloat()))))`
 
+// celContainerBytes maps each container's name to its own disk size. side is requests or limits.
 func celContainerBytes(side string) string {
 	return `variables.containers
   .transformMapEntry(i, c, {c.name: quantity(c.resources.?` + side + `[?"ephemeral-storage"].orValue("0"))})

@@ -44,14 +44,17 @@ func (c Choice) Record(p *plan.Plan, field plan.Field, name string, path object.
 	}
 }
 
+// keep is the choice for a place that the object sizes itself.
 func keep(own Size) Choice {
 	return Choice{Outcome: plan.Kept, Size: own, Layer: plan.Own, Reason: "the object sets it"}
 }
 
+// add is the choice to add a size, which may be more than the default's own.
 func (d Default) add(bytes int64, reason string) Choice {
 	return Choice{Outcome: plan.Added, Size: Bytes(bytes), Layer: d.Layer, Reason: reason}
 }
 
+// skip is the choice to leave a place empty.
 func (d Default) skip(reason string) Choice {
 	return Choice{Outcome: plan.Skipped, Layer: d.Layer, Reason: reason}
 }

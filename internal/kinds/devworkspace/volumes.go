@@ -28,6 +28,7 @@ var storageTypes = map[string]storageType{
 	"async":         {plan.EmptyDir, true},
 }
 
+// readStorageType makes a type that the operator doesn't know a failure of the cursor.
 func readStorageType(attribute *object.Cursor) storageType {
 	t, known := storageTypes[attribute.Text()]
 	if !known {
@@ -50,6 +51,7 @@ type volume struct {
 	source storage.Source
 }
 
+// onDisk reports whether the volume takes the node's disk, rather than memory or a claim.
 func (v volume) onDisk() bool {
 	return v.backing == plan.EmptyDir && v.source == storage.Disk
 }

@@ -23,6 +23,7 @@ type hostPort struct {
 	number, protocol, ip string
 }
 
+// ports returns the container's ports, with the one that the operator adds to pulumi.
 func (c mergedContainer) ports() []port {
 	var ports []port
 	lacksAgentPort := c.name == template.PulumiContainer

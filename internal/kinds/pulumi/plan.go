@@ -24,6 +24,7 @@ type Kind struct {
 	share, shareVolume object.Path
 }
 
+// newKind works out every path from the place of the Workspace's metadata and spec.
 func newKind(root object.Path) *Kind {
 	pod := root.Key("spec", "podTemplate", "spec")
 	pulumi := pod.Key("containers").Named(template.PulumiContainer)

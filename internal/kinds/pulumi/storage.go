@@ -17,6 +17,7 @@ type pod struct {
 	inSpec, inContainer storage.Container
 }
 
+// readPod reads a Workspace's spec. The pod has a share volume even if that lists none.
 func readPod(spec *object.Cursor) pod {
 	p := pod{share: storage.Disk}
 	p.inSpec = storage.ReadContainer(spec.Field("resources"), storage.Regular)
@@ -54,6 +55,8 @@ func readPod(spec *object.Cursor) pod {
 	return p
 }
 
+// addStorage runs the storage rules, and records each choice at its place in the object.
+// It reads the object as decorated so far, as the template may have added emptyDirs.
 func addStorage(p *plan.Plan, defaults storage.Defaults, at *Kind) error {
 	root := object.Read(p.Decorated())
 	pod := readPod(root.Follow(at.spec))

@@ -42,6 +42,7 @@ func incomplete(s *Step) bool {
 	return s == nil || !s.Delete.complete() || (s.Redo != nil && !s.Redo.complete())
 }
 
+// complete reports whether a stored intent has every field that is needed to act on it.
 func (i *Intent) complete() bool {
 	return i.Name != "" && i.UID != "" && i.ResourceVersion != "" && !i.At.IsZero() && !i.Newest.IsZero()
 }

@@ -84,6 +84,7 @@ func kindOf(t reflect.Type) object.Kind {
 	}
 }
 
+// checkStruct is Check for an object with fixed fields.
 func (c Checker) checkStruct(n object.Node, t reflect.Type, path object.Path) object.Node {
 	c.within = &scope{t: t, path: path, outer: c.within}
 	var valid []object.Field
@@ -108,6 +109,7 @@ func (c Checker) checkStruct(n object.Node, t reflect.Type, path object.Path) ob
 	return object.NewMap(valid...)
 }
 
+// checkMap is Check for an object with free keys.
 func (c Checker) checkMap(n object.Node, element reflect.Type, path object.Path) object.Node {
 	var valid []object.Field
 	for _, key := range slices.Sorted(slices.Values(n.Keys())) {
@@ -119,6 +121,7 @@ func (c Checker) checkMap(n object.Node, element reflect.Type, path object.Path)
 	return object.NewMap(valid...)
 }
 
+// checkList keeps a null in the place of a faulty entry, so that later entries keep their index.
 func (c Checker) checkList(n object.Node, element reflect.Type, path object.Path) object.Node {
 	items := make([]object.Node, n.Len())
 	for i := range items {

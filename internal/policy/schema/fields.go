@@ -36,7 +36,7 @@ func readFields(t reflect.Type) []Field {
 	for f := range t.Fields() {
 		name, options, _ := strings.Cut(f.Tag.Get("json"), ",")
 		if name == "" {
-			// The others are those of a type that JSON spells as a scalar.
+			// Other untagged fields belong to a type that JSON spells as a scalar, such as IntOrString.
 			if f.Anonymous {
 				fields = append(fields, Fields(f.Type)...)
 			}

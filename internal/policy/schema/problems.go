@@ -76,6 +76,7 @@ func (p *Problems) OneOf(path object.Path, value string, allowed ...string) {
 	}
 }
 
+// orList joins words as in "a, b or c".
 func orList(words []string) string {
 	if len(words) == 1 {
 		return words[0]

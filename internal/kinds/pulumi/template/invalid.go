@@ -68,6 +68,7 @@ func whyReserved(u Unit) string {
 	return ""
 }
 
+// invalidResource says why the API server would refuse a resource's name, if it would.
 func invalidResource(u Unit) string {
 	standard := u.Name == "cpu" || u.Name == "memory" || strings.HasPrefix(u.Name, corev1.ResourceHugePagesPrefix)
 	switch {
@@ -117,6 +118,7 @@ var ranges = map[string]struct{ least, most int64 }{
 	"priority": {math.MinInt32, math.MaxInt32}, "tolerationSeconds": {math.MinInt64, math.MaxInt64},
 }
 
+// invalidNumber says why a number is out of its field's range, if it is.
 func invalidNumber(text, field string) string {
 	number, _ := strconv.ParseInt(text, 10, 64) // Checked with the type.
 	bounds, bounded := ranges[field]
@@ -151,6 +153,7 @@ var choices = map[string][]string{
 	"LabelSelectorOperator":         {"In", "NotIn", "Exists", "DoesNotExist"},
 }
 
+// invalidString says why a field may not hold the text, if it may not.
 func invalidString(text string, t reflect.Type, field string) string {
 	if text == "" {
 		return ""

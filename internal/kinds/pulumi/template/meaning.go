@@ -34,6 +34,7 @@ func SameMeaning(a, b object.Node) bool {
 	return same(a, b, shapeType)
 }
 
+// same compares two values that the operator would decode into the Go type t.
 func same(a, b object.Node, t reflect.Type) bool {
 	if object.Equal(a, b) {
 		return true
@@ -90,6 +91,7 @@ func fieldType(parent reflect.Type, key string) reflect.Type {
 	return nil
 }
 
+// sameEntries compares two lists in order.
 func sameEntries(a, b []object.Node, t reflect.Type) bool {
 	if t == containerType {
 		// The operator supplies this entry, so listing only its name says nothing.
@@ -100,6 +102,7 @@ func sameEntries(a, b []object.Node, t reflect.Type) bool {
 	return slices.EqualFunc(a, b, func(a, b object.Node) bool { return same(a, b, t) })
 }
 
+// sameQuantity compares by amount, so 0.5 is 500m.
 func sameQuantity(a, b object.Node) bool {
 	first, errFirst := storage.ParseQuantity(textOr(a, "0"))
 	second, errSecond := storage.ParseQuantity(textOr(b, "0"))
@@ -133,6 +136,7 @@ func textOr(n object.Node, fallback string) string {
 	return n.Text()
 }
 
+// isZero reports whether Go would read the scalar as it reads an absent field.
 func isZero(scalar object.Node) bool {
 	zero := map[object.Kind]string{object.Bool: "false", object.Number: "0"}
 	return scalar.Text() == zero[scalar.Kind()]

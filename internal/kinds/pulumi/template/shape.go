@@ -20,11 +20,13 @@ type shape struct {
 	Spec     workspaceSpec `json:"spec,omitzero"`
 }
 
+// metadata is all that a template may say of an object's metadata.
 type metadata struct {
 	Labels      map[string]string `json:"labels,omitempty"`
 	Annotations map[string]string `json:"annotations,omitempty"`
 }
 
+// workspaceSpec is the part of a Workspace's spec that a policy may set.
 type workspaceSpec struct {
 	ServiceAccountName *string                     `json:"serviceAccountName,omitempty"`
 	SecurityProfile    *string                     `json:"securityProfile,omitempty"`

@@ -84,6 +84,7 @@ func (s *splitter) add(n object.Node, t reflect.Type, unit Unit, at object.Path)
 	s.units = append(s.units, unit)
 }
 
+// splitStruct splits each field that has a value.
 func (s *splitter) splitStruct(n object.Node, parent schema.Field, unit Unit, at object.Path) {
 	validateStruct(n, parent.Type, at, s.problems)
 	for _, f := range schema.Fields(parent.Type) {
@@ -130,6 +131,7 @@ func classify(unit Unit, parent, f schema.Field) Unit {
 	return unit
 }
 
+// splitMap makes a unit of each key, so that an object's own keys leave room for the others.
 func (s *splitter) splitMap(n object.Node, f schema.Field, unit Unit, at object.Path) {
 	for _, key := range n.Keys() {
 		child := unit
@@ -172,6 +174,7 @@ func (s *splitter) splitList(n object.Node, f schema.Field, unit Unit, at object
 	}
 }
 
+// splitContainer also notes which of the pod's lists the container is in.
 func (s *splitter) splitContainer(n object.Node, unit Unit, at object.Path) {
 	validateContainerName(unit, s.lists[unit.Container], at.Key("name"), s.problems)
 	before := len(s.units)

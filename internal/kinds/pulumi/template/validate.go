@@ -79,6 +79,7 @@ func IsExact(resource string) bool {
 	return strings.Contains(resource, "/") || strings.HasPrefix(resource, corev1.ResourceHugePagesPrefix)
 }
 
+// validateVolume checks a volume's name, and that it has at most one source.
 func validateVolume(u Unit, at object.Path, problems *schema.Problems) {
 	report(problems, at.Key("name"), validation.IsDNS1123Label(u.Name))
 	sources := slices.DeleteFunc(slices.Clone(u.Value.Keys()), func(key string) bool { return key == "name" })
@@ -95,6 +96,7 @@ func validateVolume(u Unit, at object.Path, problems *schema.Problems) {
 	}
 }
 
+// validateToleration repeats the API server's checks, which would otherwise refuse the pod.
 func validateToleration(n object.Node, at object.Path, problems *schema.Problems) {
 	operator, effect := object.StringAt(n, "operator"), object.StringAt(n, "effect")
 	problems.OneOf(at.Key("operator"), operator, "Exists", "Equal", "Lt", "Gt")
