@@ -77,8 +77,9 @@ func (m matcher) test(kind string, s *Subject) (matches bool, unknown []string) 
 			return false, nil
 		}
 	}
-	for _, requirement := range m.labels {
-		if !requirement.Matches(s) {
+	// By index, as a copy of each requirement would go to the heap.
+	for i := range m.labels {
+		if !m.labels[i].Matches(s) {
 			return false, nil
 		}
 	}

@@ -77,21 +77,30 @@ func (s service) call(ctx context.Context, stream grpc.ServerStream) (err error)
 	if err != nil {
 		return unreadable(ctx, err)
 	}
-	data := frames.Materialize()
-	frames.Free()
-	if err := s.limits.checkValues(data); err != nil {
+	req, err := s.decode(ctx, frames)
+	if err != nil {
 		return err
 	}
-	req := &fnv1.RunFunctionRequest{}
-	if err := (codec{}).Unmarshal(data, req); err != nil {
-		return unreadable(ctx, err)
-	}
-
 	rsp, err := s.function.RunFunction(ctx, req)
 	if err != nil {
 		return err
 	}
 	return stream.SendMsg(rsp)
+}
+
+// decode makes a request from its frames, and gives their memory back to gRPC.
+func (s service) decode(ctx context.Context, frames mem.BufferSlice) (*fnv1.RunFunctionRequest, error) {
+	data := frames.MaterializeToBuffer(mem.DefaultBufferPool())
+	frames.Free()
+	defer data.Free()
+	if err := s.limits.checkValues(data.ReadOnlyData()); err != nil {
+		return nil, err
+	}
+	req := &fnv1.RunFunctionRequest{}
+	if err := (codec{}).Unmarshal(data.ReadOnlyData(), req); err != nil {
+		return nil, unreadable(ctx, err)
+	}
+	return req, nil
 }
 
 // unreadable tells a caller that gave up from a request that is broken.

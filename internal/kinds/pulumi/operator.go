@@ -42,9 +42,6 @@ func addEmptyResources(p *plan.Plan, list object.Path) {
 
 // Equivalent reports whether two decorated objects mean the same to the operator.
 func (k *Kind) Equivalent(a, b object.Node) bool {
-	if object.Equal(a, b) {
-		return true
-	}
 	if k == Workspace {
 		return template.SameMeaning(a, b)
 	}
