@@ -46,7 +46,7 @@ func benchCall(b *testing.B, r report) {
 		{"20 profiles, all held", tiers("OnChange", "4Gi"), tiers("OnChange", "5Gi"), "Held"},
 	} {
 		var times []time.Duration
-		for _, size := range []struct{ stacks, rounds int }{{20, 101}, {200, 15}} {
+		for _, size := range []struct{ stacks, rounds int }{{20, 301}, {200, 31}} {
 			req := ours.steadyRequest(stacks(size.stacks), c.before, c.now)
 			merge := &fnv1.RunFunctionRequest{Meta: req.GetMeta(), Observed: req.GetObserved(), Desired: req.GetDesired(), Input: toStruct(b, map[string]any{
 				"apiVersion": "gotemplating.fn.crossplane.io/v1beta1", "kind": "GoTemplate",
