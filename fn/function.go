@@ -8,6 +8,7 @@ import (
 	"github.com/crossplane/function-sdk-go/logging"
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	"github.com/prometheus/client_golang/prometheus"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/planner"
@@ -58,16 +59,16 @@ func (f *function) RunFunction(_ context.Context, req *fnv1.RunFunctionRequest) 
 	}
 
 	// If the state is over the limit already, this Crossplane must have a higher one.
-	limited := excess(rsp) == 0
+	limited := fits(rsp)
 	run := decorate(req, src.policy)
 	conditionOf(run, src.name).report(rsp, xr)
 
-	over := excess(rsp)
-	if limited && over > 0 {
+	if limited && !fits(rsp) {
+		size := proto.Size(rsp)
 		// The state must go, or Crossplane could not read the Fatal result either.
 		rsp.Desired, rsp.Context = nil, nil
 		fatal(log, rsp, reasonTooLarge, errors.Errorf(
-			"with the defaults added, the response has %d bytes, over the 4 MiB that Crossplane accepts; split this composite, or shorten the policy's workspaceTemplate", maxResponseSize+over))
+			"with the defaults added, the response has %d bytes, over the 4 MiB that Crossplane accepts; split this composite, or shorten the policy's workspaceTemplate", size))
 		return rsp, nil
 	}
 

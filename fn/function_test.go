@@ -165,6 +165,22 @@ func TestResponseTooLarge(t *testing.T) {
 	}
 }
 
+func TestConnectionDetailsCountTowardsTheLimit(t *testing.T) {
+	for _, holder := range []string{"the composite", "a resource"} {
+		req := newRequest(t, stack)
+		req.Desired.Composite = &fnv1.Resource{}
+		resource := req.Desired.Composite
+		if holder == "a resource" {
+			resource = req.Desired.Resources["r0"]
+		}
+		resource.ConnectionDetails = map[string][]byte{"a": make([]byte, maxResponseSize-300)}
+		rsp := call(t, nil, req)
+		if got := rsp.GetConditions()[0].GetReason(); got != reasonTooLarge {
+			t.Errorf("with large connection details on %s: got reason %s in a response of %d bytes", holder, got, proto.Size(rsp))
+		}
+	}
+}
+
 func TestOneFunctionFollowsChangedPolicies(t *testing.T) {
 	f := newFunction(source{}, logging.NewNopLogger())
 	for _, size := range []string{"1Gi", "2Gi", "1Gi"} {

@@ -9,15 +9,21 @@ import (
 // maxResponseSize is the most that Crossplane's gRPC client accepts.
 const maxResponseSize = 4 << 20
 
-// excess returns by how many bytes a response is over that limit, or 0.
-func excess(rsp *fnv1.RunFunctionResponse) int {
-	// An exact count is slow, and is needless while the objects are far below the limit.
-	objects := (*vtstructpb.Struct)(rsp.GetContext()).SizeVT() + (*vtstructpb.Struct)(rsp.GetDesired().GetComposite().GetResource()).SizeVT()
-	for _, resource := range rsp.GetDesired().GetResources() {
-		objects += (*vtstructpb.Struct)(resource.GetResource()).SizeVT()
+// fits reports whether a response is within that limit.
+func fits(rsp *fnv1.RunFunctionResponse) bool {
+	// An exact count is slow, and is needless while the contents are far below the limit.
+	contents := (*vtstructpb.Struct)(rsp.GetContext()).SizeVT() + contentSize(rsp.GetDesired().GetComposite())
+	for name, resource := range rsp.GetDesired().GetResources() {
+		contents += len(name) + contentSize(resource)
 	}
-	if objects < maxResponseSize/4 {
-		return 0
+	return contents < maxResponseSize/4 || proto.Size(rsp) <= maxResponseSize
+}
+
+// contentSize returns the bytes of a resource's object and connection details.
+func contentSize(resource *fnv1.Resource) int {
+	size := (*vtstructpb.Struct)(resource.GetResource()).SizeVT()
+	for key, value := range resource.GetConnectionDetails() {
+		size += len(key) + len(value)
 	}
-	return max(0, proto.Size(rsp)-maxResponseSize)
+	return size
 }
