@@ -115,6 +115,7 @@ func (p *Past) undecorated(t Target) object.Node {
 }
 
 // countValues counts the fields under n, at any depth, that are not themselves maps.
+// It runs for every Stack of every call, so it does without the paths that object.Walk builds.
 func countValues(n object.Node) int {
 	if n == nil {
 		return 0
