@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/term"
@@ -32,7 +34,8 @@ type auditCmd struct {
 
 	Namespace  filledFlag    `help:"Read only this namespace. The default is all." placeholder:"NAME" short:"n"`
 	Output     string        `default:"text" enum:"text,json" help:"The format: text or json." short:"o"`
-	Check      bool          `help:"Exit 1 on any finding but Held, or if some use is unknown." xor:"mode"`
+	Check      bool          `help:"Exit 1 on any finding but a note, or if something is unknown." xor:"mode"`
+	Ignore     []string      `help:"Report findings of this code, but let --check pass. Repeat it for more codes." placeholder:"CODE"`
 	Suggest    bool          `help:"Print the policy, sized from the measured use, instead of the report." xor:"mode"`
 	For        time.Duration `help:"Keep sampling for this long, and judge each workspace by its peak." placeholder:"DURATION"`
 	Kubeconfig filledFlag    `help:"The kubeconfig. The default is KUBECONFIG, then ~/.kube/config, then the pod's service account." placeholder:"FILE"`
@@ -48,8 +51,26 @@ func (c *auditCmd) Validate() error {
 		return errors.New("--suggest prints YAML, whose comments hold the evidence, so it can't be used with --output=json")
 	case c.Namespace != "" && len(validation.IsDNS1123Label(string(c.Namespace))) > 0:
 		return fmt.Errorf("--namespace: %q is not the name of a namespace; give one, or leave the flag out for all", c.Namespace)
+	case len(c.Ignore) > 0 && !c.Check:
+		return errors.New("--ignore only changes what fails --check; add --check, or leave it out")
+	}
+	for _, code := range c.Ignore {
+		if !slices.Contains(audit.Codes(), code) {
+			return fmt.Errorf("--ignore: %q is not a code of audit; use one of %s", code, strings.Join(audit.Codes(), ", "))
+		}
 	}
 	return nil
+}
+
+// policyName says where the policy came from.
+func (c *auditCmd) policyName() string {
+	switch {
+	case c.Policy != nil:
+		return "the policy in " + *c.Policy
+	case c.PolicyInline != nil:
+		return "the policy given with --policy-inline"
+	}
+	return "the built-in policy"
 }
 
 // Run reads the cluster, and prints the report or a suggested policy.
@@ -75,6 +96,7 @@ func (c *auditCmd) Run(ctx context.Context, s streams) error {
 	}
 
 	r := fleet.Judge(p)
+	r.Policy = c.policyName()
 	if c.Output == "json" {
 		err = r.WriteJSON(s.out)
 	} else {
@@ -84,7 +106,7 @@ func (c *auditCmd) Run(ctx context.Context, s streams) error {
 		return fmt.Errorf("cannot write the report: %w", err)
 	}
 	if c.Check {
-		return r.Check()
+		return r.Check(c.Ignore...)
 	}
 	return nil
 }

@@ -30,6 +30,11 @@ func TestAudit(t *testing.T) {
 	}{
 		{"findings alone are no failure", "", 0, "NoRequest", ""},
 		{"a check still prints the report", "--check -o json", exitFailure, `"usedBytes": 1073741824`, "check failed: 1 finding"},
+		{"an ignored code is reported, and passes", "--check --ignore NoRequest --ignore NodeAtRisk", 0, "NoRequest", ""},
+		{"another code still fails", "--check --ignore Evicted", exitFailure, "NoRequest", "check failed"},
+		{"a misspelt code would ignore nothing", "--check --ignore Norequest", exitUsage, "", "use one of"},
+		{"nor would one without a check", "--ignore NoRequest", exitUsage, "", "add --check"},
+		{"the report names its policy", "-o json", 0, `"policy": "the built-in policy"`, ""},
 		{"an empty namespace passes", "--check -n other", 0, "Found no Stacks", ""},
 		{"a suggestion", "--suggest", 0, "request: 1.5Gi", ""},
 		{"none from nothing", "--suggest -n other", exitFailure, "", "nothing was measured"},

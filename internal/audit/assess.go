@@ -19,7 +19,7 @@ type assessment struct {
 	fleet *Fleet
 	// pod, use and eviction are nil if there is none.
 	pod      *pod
-	use      *usage
+	use      *Usage
 	eviction *eviction
 
 	result   planner.Result
@@ -190,5 +190,5 @@ func (a *assessment) policyGauges() []gauge {
 
 // report adds a finding.
 func (a *assessment) report(code plan.Code, fix, format string, args ...any) {
-	a.findings = append(a.findings, Finding{Code: code.Name, Ref: a.Ref, Message: fmt.Sprintf(format, args...), Fix: fix})
+	a.findings = append(a.findings, Finding{Code: code.Name, Ref: a.Ref, Message: fmt.Sprintf(format, args...), Fix: fix, Severity: code.Severity})
 }

@@ -72,8 +72,8 @@ func (a *assessment) checkUse() {
 		a.report(plan.NearCap, a.raise(g.place, g.size), "uses %s, %.0f%% of its %s of %s", amount(g.used), 100*g.fill(), g.place, storage.Bytes(g.size))
 	}
 	request := a.has.request()
-	if request > 0 && a.use.total > request {
-		a.report(plan.OverRequest, a.raise(a.requestPlace(), a.use.total), "uses %s, above its request of %s", amount(a.use.total), storage.Bytes(request))
+	if request > 0 && a.use.Total > request {
+		a.report(plan.OverRequest, a.raise(a.requestPlace(), a.use.Total), "uses %s, above its request of %s", amount(a.use.Total), storage.Bytes(request))
 	}
 }
 

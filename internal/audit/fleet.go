@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/workspace-defaults/function-workspace-defaults/internal/admission"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/policy"
 )
@@ -46,6 +48,7 @@ type Fleet struct {
 	// kubectl is the command that reaches the same cluster.
 	kubectl []string
 	samples int
+	history *History
 	// missed has the reason for each sample that failed as a whole.
 	missed []string
 
@@ -55,7 +58,7 @@ type Fleet struct {
 	rules map[string]namespaceRules
 	// pods and peaks are keyed by Ref.podOwner. A peak outlives its pod.
 	pods  map[Ref]*pod
-	peaks map[Ref]*usage
+	peaks map[Ref]*Usage
 	// evictions holds the latest of each pod owner and of each podStem.
 	evictions map[Ref]eviction
 }
@@ -66,7 +69,7 @@ func newFleet(namespace string, kubectl []string) *Fleet {
 		namespace: namespace,
 		kubectl:   kubectl,
 		nodes:     map[string]*node{},
-		peaks:     map[Ref]*usage{},
+		peaks:     map[Ref]*Usage{},
 		evictions: map[Ref]eviction{},
 	}
 }
@@ -100,17 +103,18 @@ type pod struct {
 	unknown string
 }
 
-// usage is the disk that a pod uses, in the three ways that the kubelet caps.
-type usage struct {
-	total int64
-	// volumes and containers are keyed by name.
-	volumes, containers map[string]int64
+// Usage is the bytes that a pod uses, in the three ways that the kubelet caps.
+type Usage struct {
+	Total int64
+	// Volumes and Containers are keyed by name.
+	Volumes, Containers map[string]int64
 }
 
 // node is one node of the cluster.
 type node struct {
 	// capacity and allocatable are what the scheduler is told.
 	capacity, allocatable int64
+	object                *corev1.Node
 	// disk is the sample with the least free disk, or nil if there is none.
 	disk *nodeDisk
 }

@@ -24,6 +24,10 @@ func (f *Fleet) Judge(p *policy.Policy) *Report {
 		Findings:   []Finding{},
 		Unknown:    f.describeGaps(),
 	}
+	if f.history != nil {
+		r.History = f.history.Found
+		r.Unknown = append(r.Unknown, f.history.Unknown...)
+	}
 	g := &clusterRoom{largestNode: f.largestNode(), growth: map[quotaEntry]int64{}}
 	// Admission leaves no mark on a workspace, so one that has no pod can't show it.
 	admissionInUse := slices.ContainsFunc(slices.Collect(maps.Values(f.pods)), func(p *pod) bool { return p.admitted != nil })
@@ -75,7 +79,8 @@ func (a *assessment) describe() Workspace {
 	if a.use == nil {
 		return w
 	}
-	w.UsedBytes = &a.use.total
+	w.UsedBytes = &a.use.Total
+	w.VolumeUsedBytes, w.ContainerUsedBytes = a.use.Volumes, a.use.Containers
 	caps := a.has.gauges(a.use)
 	uncapped := len(caps) == 0
 	if uncapped {
@@ -126,9 +131,10 @@ func (f *Fleet) judgeNodes(r *Report, expected map[Ref]int64) {
 	for _, n := range r.Nodes {
 		if n.AtRisk {
 			r.Findings = append(r.Findings, Finding{
-				Code:    plan.NodeAtRisk.Name,
-				Ref:     Ref{Kind: "Node", Name: n.Name},
-				Message: fmt.Sprintf("has %s free, and its %s may still take %s", amount(*n.FreeBytes), report.Plural(n.Workspaces, "workspace"), amount(*n.MayTakeBytes)),
+				Code:     plan.NodeAtRisk.Name,
+				Severity: plan.Warning,
+				Ref:      Ref{Kind: "Node", Name: n.Name},
+				Message:  fmt.Sprintf("has %s free, and its %s may still take %s", amount(*n.FreeBytes), report.Plural(n.Workspaces, "workspace"), amount(*n.MayTakeBytes)),
 				Fix: "Place fewer workspaces there: audit --suggest gives a request that allows for the disk that images take. " +
 					"To make the scheduler's count true, reserve that disk under systemReserved.ephemeral-storage in the kubelet's configuration.",
 			})

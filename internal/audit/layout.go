@@ -162,17 +162,17 @@ type gauge struct {
 func (g gauge) fill() float64 { return float64(g.used) / float64(g.size) }
 
 // gauges returns the pod's caps, the fullest first. The kubelet reads a cap of 0 as none.
-func (l *layout) gauges(use *usage) []gauge {
+func (l *layout) gauges(use *Usage) []gauge {
 	if use == nil {
 		return nil
 	}
-	all := []gauge{{podLimit, use.total, l.limit()}}
+	all := []gauge{{podLimit, use.Total, l.limit()}}
 	for _, dir := range l.emptyDirs {
-		all = append(all, gauge{place{plan.SizeLimit, dir.name}, use.volumes[dir.name], dir.sizeLimit.Bytes})
+		all = append(all, gauge{place{plan.SizeLimit, dir.name}, use.Volumes[dir.name], dir.sizeLimit.Bytes})
 	}
 	for _, c := range l.containers {
 		if c.Role != storage.Init {
-			all = append(all, gauge{place{plan.Limit, c.name}, use.containers[c.name], c.Limit.Bytes})
+			all = append(all, gauge{place{plan.Limit, c.name}, use.Containers[c.name], c.Limit.Bytes})
 		}
 	}
 	all = slices.DeleteFunc(all, func(g gauge) bool { return g.size == 0 })

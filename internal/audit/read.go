@@ -30,8 +30,14 @@ type Options struct {
 	NodeTimeout time.Duration
 	// Kubectl is the command, with its flags, that fixes tell people to run.
 	Kubectl []string
-	// Progress is told what is being read, by one goroutine at a time.
+	// Progress, if set, is told what is being read, by one goroutine at a time.
 	Progress func(status string)
+	// Summary, if set, fetches a node's /stats/summary in place of the API server's proxy. The
+	// node has only its name, addresses and daemon endpoints. It is called for many nodes at once.
+	// Nodes are then judged by the kubelet's default thresholds.
+	Summary func(ctx context.Context, node *corev1.Node) ([]byte, error)
+	// History, if set, gives the peaks and earlier evictions. No node is asked then.
+	History *History
 }
 
 // reader fills a Fleet.
@@ -44,6 +50,9 @@ type reader struct {
 // Read reads a cluster with GET alone. Once it has a first sample, neither a later
 // failure nor the end of ctx loses it.
 func Read(ctx context.Context, client *cluster.Client, o Options) (*Fleet, error) {
+	if o.Progress == nil {
+		o.Progress = func(string) {}
+	}
 	r := &reader{Options: o, client: client, fleet: newFleet(o.Namespace, o.Kubectl)}
 	// The two fill different fields, so the long lists are read while the nodes answer.
 	var objects errgroup.Group
@@ -59,6 +68,13 @@ func Read(ctx context.Context, client *cluster.Client, o Options) (*Fleet, error
 		return nil, fmt.Errorf("cannot reach the cluster; check --kubeconfig and --context: %w", transport)
 	case err != nil:
 		return nil, err
+	}
+	if o.History != nil {
+		r.fleet.history = o.History
+		r.fleet.samples = o.History.Samples
+		for ref, peak := range o.History.Peaks {
+			r.fleet.peaks[ref.podOwner()] = &peak
+		}
 	}
 	if o.For > 0 {
 		r.keepSampling(ctx)

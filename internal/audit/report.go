@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/report"
@@ -20,6 +21,10 @@ type Report struct {
 	Version   int    `json:"version"`
 	Namespace string `json:"namespace,omitempty"`
 	Samples   int    `json:"samples"`
+	// Policy names the policy that was judged. Judge leaves it to its caller, who loaded it.
+	Policy string `json:"policy"`
+	// History says how much history the peaks come from, if they do.
+	History string `json:"history,omitempty"`
 	// Workspaces has the fullest first, and Nodes those most at risk.
 	Workspaces []Workspace `json:"workspaces"`
 	Nodes      []Node      `json:"nodes"`
@@ -34,6 +39,13 @@ type Workspace struct {
 	Pod       string `json:"pod,omitempty"`
 	Node      string `json:"node,omitempty"`
 	UsedBytes *int64 `json:"usedBytes"`
+	// VolumeUsedBytes has the emptyDirs on disk, and ContainerUsedBytes what counts toward each container's limit.
+	VolumeUsedBytes    map[string]int64 `json:"volumeUsedBytes,omitempty"`
+	ContainerUsedBytes map[string]int64 `json:"containerUsedBytes,omitempty"`
+	// Installed says that its use is that of a whole install, so that sizes can rest on it.
+	Installed bool `json:"installed"`
+	// Evictions has the oldest first, with one entry for each cause.
+	Evictions []Eviction `json:"evictions,omitempty"`
 	// Unknown says why the last sample could not measure its pod.
 	Unknown string `json:"unknown,omitempty"`
 	Sizes
@@ -45,6 +57,32 @@ type Workspace struct {
 	HasRecord bool   `json:"hasRecord"`
 
 	countsAsOwn bool
+}
+
+// Cause is what a pod was evicted for.
+type Cause string
+
+// The causes. The first three are caps.
+const (
+	VolumeSizeLimit Cause = "sizeLimit"
+	PodLimit        Cause = "limit"
+	ContainerLimit  Cause = "containerLimit"
+	NodeDisk        Cause = "nodeDisk"
+	NodeInodes      Cause = "nodeInodes"
+)
+
+// Eviction is a workspace's evictions for one cause.
+type Eviction struct {
+	Cause Cause `json:"cause"`
+	// Name is that of the volume or container whose cap was passed, and CapBytes that cap.
+	Name     string `json:"name,omitempty"`
+	CapBytes int64  `json:"capBytes,omitempty"`
+	// Node and Time are those of the latest.
+	Node  string    `json:"node,omitempty"`
+	Time  time.Time `json:"time"`
+	Count int       `json:"count"`
+	// Mended says that the cause is gone, so that it fails no check.
+	Mended bool `json:"mended"`
 }
 
 // Sizes are a pod's totals, and the size limit of each emptyDir. 0 is none.
@@ -82,6 +120,10 @@ type Node struct {
 	Workspaces       int    `json:"workspaces"`
 	AllocatableBytes int64  `json:"allocatableBytes"`
 	FreeBytes        *int64 `json:"freeBytes"`
+	// ThresholdBytes is the free disk below which the kubelet evicts. RoomBytes is how much
+	// workspaces can use in all before that.
+	ThresholdBytes *int64 `json:"thresholdBytes"`
+	RoomBytes      *int64 `json:"roomBytes"`
 	// UsedBytes is what its workspaces use, and MayTakeBytes what their requests let them add.
 	UsedBytes    *int64 `json:"usedBytes"`
 	MayTakeBytes *int64 `json:"mayTakeBytes"`
@@ -108,6 +150,8 @@ type Finding struct {
 	Message string `json:"message"`
 	// Fix is one line of advice. Any further lines are a shell command.
 	Fix string `json:"fix"`
+	// Severity is a warning if it fails a check.
+	Severity plan.Severity `json:"severity"`
 }
 
 // codeMeaning explains a code in the text report.
@@ -135,12 +179,21 @@ func rank(code string) int {
 	return slices.IndexFunc(codes, func(c codeMeaning) bool { return c.code.Name == code })
 }
 
-// Check returns an error if there is a finding other than Held, or if some use is unknown.
-func (r *Report) Check() error {
+// Codes returns the names of the codes that a report can have, the most urgent first.
+func Codes() []string {
+	names := make([]string, len(codes))
+	for i, c := range codes {
+		names[i] = c.code.Name
+	}
+	return names
+}
+
+// Check returns an error if there is a warning whose code is not ignored, or if something is unknown.
+func (r *Report) Check(ignored ...string) error {
 	var faults []string
 	warnings := 0
 	for _, f := range r.Findings {
-		if codes[rank(f.Code)].code.Severity == plan.Warning {
+		if f.Severity == plan.Warning && !slices.Contains(ignored, f.Code) {
 			warnings++
 		}
 	}

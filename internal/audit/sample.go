@@ -47,7 +47,9 @@ func (r *reader) sample(ctx context.Context) error {
 	if err := r.readNodes(ctx); err != nil {
 		return err
 	}
-	r.measure(ctx, pods)
+	if r.History == nil {
+		r.measure(ctx, pods)
+	}
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -105,6 +107,7 @@ func (r *reader) readNodes(ctx context.Context) error {
 	query := cluster.Query{Resource: corev1.SchemeGroupVersion.WithResource("nodes")}
 	return cluster.Each(ctx, r.client, query, func(n *corev1.Node) {
 		known := r.fleet.node(n.Name)
+		known.object = &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: n.Name}, Status: corev1.NodeStatus{Addresses: n.Status.Addresses, DaemonEndpoints: n.Status.DaemonEndpoints}}
 		known.capacity = diskIn(n.Status.Capacity).Bytes
 		known.allocatable = diskIn(n.Status.Allocatable).Bytes
 	})
@@ -131,13 +134,18 @@ func (r *reader) measure(ctx context.Context, pods map[Ref]*pod) {
 		byNode[p.node][owner] = p
 	}
 
+	objects := map[string]*corev1.Node{}
+	for name, n := range r.fleet.nodes {
+		objects[name] = n.object
+	}
 	var group errgroup.Group
 	group.SetLimit(maxInFlight)
 	var mu sync.Mutex
 	done := 0
 	for name, podsThere := range byNode {
+		listed := objects[name]
 		group.Go(func() error {
-			stats, err := r.readSummary(ctx, name)
+			stats, err := r.readSummary(ctx, name, listed)
 			mu.Lock()
 			defer mu.Unlock()
 			done++
@@ -156,11 +164,22 @@ func (r *reader) measure(ctx context.Context, pods map[Ref]*pod) {
 }
 
 // readSummary words the usual errors without the node's name, so that the report can group them.
-func (r *reader) readSummary(ctx context.Context, node string) (*summary, error) {
+func (r *reader) readSummary(ctx context.Context, node string, listed *corev1.Node) (*summary, error) {
 	ctx, cancel := context.WithTimeout(ctx, r.NodeTimeout)
 	defer cancel()
-	body, err := r.client.GetRaw(ctx, "/api/v1/nodes/"+node+"/proxy/stats/summary")
+	var body []byte
+	var err error
 	switch {
+	case r.Summary == nil:
+		body, err = r.client.GetRaw(ctx, "/api/v1/nodes/"+node+"/proxy/stats/summary")
+	case listed == nil:
+		err = errors.New("the node is not in the list of nodes")
+	default:
+		body, err = r.Summary(ctx, listed)
+	}
+	switch {
+	case err != nil && r.Summary != nil && ctx.Err() == nil:
+		return nil, err
 	case apierrors.IsForbidden(err):
 		return nil, errors.New(`reading node statistics is forbidden; grant "get" on "nodes/proxy"`)
 	case err != nil && ctx.Err() != nil:

@@ -47,11 +47,11 @@ func totalsOf(group []measurement) []int64 {
 func (a *assessment) measurement() measurement {
 	// The function never sees a name that Crossplane generates.
 	generated := object.StringAt(a.result.Object, "metadata", "generateName") != "" && !a.result.HasRecord() && !a.sizedAtAdmission()
-	m := measurement{workspace: a.workspace, profile: a.result.Profile, defaults: a.defaults, total: a.use.total, nameable: a.result.Name != "" && !generated}
+	m := measurement{workspace: a.workspace, profile: a.result.Profile, defaults: a.defaults, total: a.use.Total, nameable: a.result.Name != "" && !generated}
 	for _, dir := range a.wouldGet.emptyDirs {
-		used, known := a.use.volumes[dir.name]
+		used, known := a.use.Volumes[dir.name]
 		if !known {
-			used = a.use.total
+			used = a.use.Total
 		}
 		if a.given[place{plan.SizeLimit, dir.name}] {
 			m.emptyDir = max(m.emptyDir, used)

@@ -66,14 +66,14 @@ func (f *Fleet) noteSummary(name string, stats *summary, pods map[Ref]*pod) {
 // notePeak raises each of a workspace's figures that the sample passes.
 func (f *Fleet) notePeak(owner Ref, s podSummary) {
 	if f.peaks[owner] == nil {
-		f.peaks[owner] = &usage{volumes: map[string]int64{}, containers: map[string]int64{}}
+		f.peaks[owner] = &Usage{Volumes: map[string]int64{}, Containers: map[string]int64{}}
 	}
 	peak := f.peaks[owner]
-	peak.total = max(peak.total, *s.Disk.UsedBytes)
+	peak.Total = max(peak.Total, *s.Disk.UsedBytes)
 	for _, v := range s.Volume {
-		peak.volumes[v.Name] = max(peak.volumes[v.Name], v.UsedBytes)
+		peak.Volumes[v.Name] = max(peak.Volumes[v.Name], v.UsedBytes)
 	}
 	for _, c := range s.Containers {
-		peak.containers[c.Name] = max(peak.containers[c.Name], c.Rootfs.UsedBytes+c.Logs.UsedBytes)
+		peak.Containers[c.Name] = max(peak.Containers[c.Name], c.Rootfs.UsedBytes+c.Logs.UsedBytes)
 	}
 }
