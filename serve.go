@@ -12,6 +12,10 @@ import (
 // memoryPerRequestMB makes a soft limit of 640 MiB for the default largest request.
 const memoryPerRequestMB = 20 << 20
 
+// gcPercent lets the heap grow to five times what is live. That is only a few MiB between
+// calls, so Go's default would collect several times in each call.
+const gcPercent = 400
+
 // serveCmd runs the composition function.
 type serveCmd struct {
 	policyFlags `embed:""`
@@ -37,8 +41,10 @@ func (c *serveCmd) Validate() error {
 
 // Run serves until a signal ends ctx.
 func (c *serveCmd) Run(ctx context.Context) error {
-	// The server bounds what its calls hold. Without a limit, Go would let their
-	// garbage grow to as much again.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
+	// The server bounds what its calls hold, and this bounds their garbage.
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(memoryPerRequestMB * int64(max(c.MaxRecvMessageSize, 32)))
 	}

@@ -1,11 +1,11 @@
 package fn
 
 import (
-	"encoding/binary"
 	"sync"
 
 	"github.com/crossplane/function-sdk-go/errors"
 	"github.com/hashicorp/golang-lru/v2/simplelru"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/policy"
@@ -38,9 +38,13 @@ func newPolicyCache() *policyCache {
 	return c
 }
 
-// get returns what load makes of a document, be that a policy or an error.
+// get returns what load makes of a document, be that a policy or an error. doc must come from view.
 func (c *policyCache) get(name string, doc object.Node, load func(object.Node) (*policy.Policy, error)) (source, error) {
-	key := cacheKey{name, string(appendEncoded(nil, doc))}
+	encoded, err := proto.MarshalOptions{Deterministic: true}.Marshal(doc.(pbNode).value)
+	if err != nil {
+		return source{}, errors.Wrap(err, name)
+	}
+	key := cacheKey{name, string(encoded)}
 	// The policy loads outside the lock, so that a slow one delays only its own callers.
 	entry := c.getOrAdd(key, func() (*policy.Policy, error) { return load(doc) })
 	p, err := entry()
@@ -65,24 +69,4 @@ func (c *policyCache) getOrAdd(key cacheKey, load cacheEntry) cacheEntry {
 		c.entries.RemoveOldest()
 	}
 	return entry
-}
-
-// appendEncoded encodes a document so that only equal ones give equal bytes. This
-// runs on every call, where protobuf's deterministic encoding is too slow.
-func appendEncoded(out []byte, n object.Node) []byte {
-	out = appendText(append(out, byte(n.Kind())), n.Text())
-	keys := n.Keys()
-	out = binary.AppendUvarint(out, uint64(len(keys)+n.Len())) //nolint:gosec // A length is not negative.
-	for _, key := range keys {
-		out = appendEncoded(appendText(out, key), n.Get(key))
-	}
-	for i := range n.Len() {
-		out = appendEncoded(out, n.Index(i))
-	}
-	return out
-}
-
-// appendText puts the length first, so that no text can pass for two.
-func appendText(out []byte, text string) []byte {
-	return append(binary.AppendUvarint(out, uint64(len(text))), text...)
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/policy"
@@ -50,7 +51,7 @@ func TestPolicyCache(t *testing.T) {
 			return &policy.Policy{FromEnvironment: doc.Text()}, nil
 		}
 		for _, u := range c.uses {
-			got, err := cache.get(u.name, object.NewString(u.doc), load)
+			got, err := cache.get(u.name, pbNode{structpb.NewStringValue(u.doc)}, load)
 			if u.doc == "faulty" && fmt.Sprint(err) != u.name+": bad" || u.doc != "faulty" && got.policy.FromEnvironment != u.doc {
 				t.Errorf("%s\n%.10q got another document's result, with error %v", c.reason, u.doc, err)
 			}
@@ -81,16 +82,17 @@ func TestCallersShareOneLoad(t *testing.T) {
 	}
 }
 
-func TestDifferentDocumentsHaveDifferentKeys(t *testing.T) {
-	seen := map[string]string{}
+func TestDifferentDocumentsLoadApart(t *testing.T) {
+	cache := newPolicyCache()
 	for _, text := range []string{
 		"{}", "{a: null}", "{a: ''}", "{a: {}}", "{a: []}", "{a: 1}", "{a: '1'}", "{a: 1.5}", "{a: true}", "{a: 'true'}",
 		"{a: bc}", "{ab: c}", "{a: [b, c]}", "{a: [c, b]}", "{a: [[b], c]}", "{a: [[b, c]]}", "{a: {b: 1, c: 1}}", "{a: {b: 1}, c: 1}",
 	} {
-		key := string(appendEncoded(nil, view(toStruct(t, text))))
-		if seen[key] != "" {
-			t.Errorf("%s has the key of %s", text, seen[key])
+		got, err := cache.get("input", view(toStruct(t, text)), func(object.Node) (*policy.Policy, error) {
+			return &policy.Policy{FromEnvironment: text}, nil
+		})
+		if err != nil || got.policy.FromEnvironment != text {
+			t.Errorf("%s got %+v, %v", text, got.policy, err)
 		}
-		seen[key] = text
 	}
 }

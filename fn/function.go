@@ -7,6 +7,7 @@ import (
 	"github.com/crossplane/function-sdk-go/errors"
 	"github.com/crossplane/function-sdk-go/logging"
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
+	"github.com/crossplane/function-sdk-go/response"
 	"github.com/prometheus/client_golang/prometheus"
 	"google.golang.org/protobuf/proto"
 
@@ -44,13 +45,10 @@ func (f *function) RunFunction(_ context.Context, req *fnv1.RunFunctionRequest) 
 	xr := composite(req)
 	log := f.log.WithValues("composite", report.Escape(object.StringAt(xr, "metadata", "name")))
 
-	// This is the SDK's response.To without its TTL. The shortest TTL in a pipeline
-	// becomes its requeue interval, and nothing that we decide depends on the time.
-	rsp := &fnv1.RunFunctionResponse{
-		Meta:    &fnv1.ResponseMeta{Tag: req.GetMeta().GetTag()},
-		Desired: req.GetDesired(),
-		Context: req.GetContext(),
-	}
+	rsp := response.To(req, 0)
+	// The shortest TTL in a pipeline becomes its requeue interval, and nothing that we
+	// decide depends on the time.
+	rsp.Meta.Ttl = nil
 
 	src, err := f.policyFor(req)
 	if err != nil {

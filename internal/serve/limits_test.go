@@ -28,7 +28,7 @@ func nulls(n int) []byte {
 	return inside(bytes.Repeat(inside(nil, 1), n), listValue, entryValue, structFields, requestContext)
 }
 
-func TestAwaitTurn(t *testing.T) {
+func TestWorkBudget(t *testing.T) {
 	const mib = 1 << 20
 	for _, c := range []struct {
 		reason   string
@@ -51,11 +51,11 @@ func TestAwaitTurn(t *testing.T) {
 			defer cancel()
 			l := newLimits(c.maxSize)
 			for _, size := range c.running {
-				if _, err := l.awaitTurn(ctx, size); err != nil {
+				if _, err := l.work.take(ctx, size); err != nil {
 					t.Fatalf("%s\n%v", c.reason, err)
 				}
 			}
-			_, err := l.awaitTurn(ctx, c.next)
+			_, err := l.work.take(ctx, c.next)
 			if diff := cmp.Diff(c.wantWait, err != nil); diff != "" {
 				t.Errorf("%s\nwaited: -want, +got:\n%s", c.reason, diff)
 			}

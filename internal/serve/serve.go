@@ -15,6 +15,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/encoding"
+	"google.golang.org/grpc/encoding/proto"
 	"google.golang.org/grpc/health"
 	healthv1 "google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/keepalive"
@@ -28,7 +30,7 @@ const (
 	// handshakeTimeout is how long a new connection may stay silent. gRPC waits
 	// for such connections before it starts to drain the others.
 	handshakeTimeout = 10 * time.Second
-	// pingInterval finds a caller that died in the middle of a request, whose turn others wait for.
+	// pingInterval finds a caller that died in the middle of a call, and so frees the memory that it held.
 	pingInterval = 30 * time.Second
 	// streamWindow is how much of its request a call may send before its turn.
 	streamWindow = 64 << 10
@@ -48,6 +50,9 @@ type Server struct {
 	Credentials                   credentials.TransportCredentials
 	MaxRequestSize                int
 	MetricsAddress, HealthAddress string
+
+	// intercept lets a test change what gRPC hands to the service.
+	intercept grpc.StreamServerInterceptor
 }
 
 // Run answers calls until ctx ends, and then finishes those under way.
@@ -59,16 +64,20 @@ func (s Server) Run(ctx context.Context) error {
 	defer listener.Close()
 
 	metrics := grpcprometheus.NewServerMetrics(grpcprometheus.WithServerHandlingTimeHistogram())
+	memory := newLimits(s.MaxRequestSize)
 	server := grpc.NewServer(
 		grpc.Creds(s.Credentials),
-		grpc.ForceServerCodec(codec{}),
+		grpc.ForceServerCodecV2(passEncoded{encoding.GetCodecV2(proto.Name)}),
+		grpc.MaxRecvMsgSize(s.MaxRequestSize),
+		grpc.StatsHandler(callerTracker{memory}),
+		grpc.StreamInterceptor(s.intercept),
 		grpc.ConnectionTimeout(handshakeTimeout),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: pingInterval}),
 		grpc.StaticStreamWindowSize(streamWindow),
 		grpc.StaticConnWindowSize(connectionWindow),
 		grpc.UnaryInterceptor(metrics.UnaryServerInterceptor()),
 	)
-	calls := service{function: s.Function, log: s.Log, limits: newLimits(s.MaxRequestSize), measure: metrics.UnaryServerInterceptor()}
+	calls := service{function: s.Function, log: s.Log, limits: memory, measure: metrics.UnaryServerInterceptor()}
 	calls.register(server)
 	checks := health.NewServer()
 	for name := range server.GetServiceInfo() {

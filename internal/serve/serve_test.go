@@ -12,6 +12,7 @@ import (
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	"github.com/prometheus/client_golang/prometheus"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/status"
@@ -24,7 +25,7 @@ import (
 // patience is how long a test waits for what should happen at once.
 const patience = time.Minute
 
-// standIn is a function that panics or waits if a request's tag says so.
+// standIn is a function that panics, waits or echoes if a request's tag says so.
 type standIn struct {
 	fnv1.UnimplementedFunctionRunnerServiceServer
 
@@ -38,6 +39,8 @@ func (f *standIn) RunFunction(_ context.Context, req *fnv1.RunFunctionRequest) (
 	case "wait":
 		f.waiting <- struct{}{}
 		<-f.proceed
+	case "echo":
+		return &fnv1.RunFunctionResponse{Desired: req.GetObserved()}, nil
 	}
 	return &fnv1.RunFunctionResponse{}, nil
 }
@@ -50,17 +53,16 @@ type fixture struct {
 	ended chan error
 }
 
-func start(t *testing.T) fixture {
+func start(t *testing.T) fixture { return startWith(t, nil) }
+
+func startWith(t *testing.T, intercept grpc.StreamServerInterceptor) fixture {
 	f := fixture{standIn: &standIn{waiting: make(chan struct{}, 10), proceed: make(chan struct{})}, ended: make(chan error, 1)}
 	server := Server{
 		Function: f.standIn, Log: logging.NewNopLogger(), Metrics: prometheus.NewCounter(prometheus.CounterOpts{Name: "unused"}),
 		Network: "tcp", Address: tools.FreeAddress(t), Credentials: insecure.NewCredentials(), MaxRequestSize: 32 << 20,
+		intercept: intercept,
 	}
-	var err error
-	f.conn, err = grpc.NewClient(server.Address, grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithDefaultCallOptions(grpc.WaitForReady(true)))
-	if err != nil {
-		t.Fatal(err)
-	}
+	f.conn = dial(t, server.Address)
 	ctx, stop := context.WithCancel(t.Context())
 	f.stop = stop
 	done := make(chan struct{})
@@ -74,6 +76,21 @@ func start(t *testing.T) fixture {
 		<-done
 	})
 	return f
+}
+
+// dial makes a new caller, which takes in little of a response until it reads it.
+func dial(t *testing.T, address string, options ...grpc.DialOption) *grpc.ClientConn {
+	conn, err := grpc.NewClient(address, append(options,
+		grpc.WithTransportCredentials(insecure.NewCredentials()),
+		grpc.WithStaticStreamWindowSize(streamWindow),
+		grpc.WithDefaultCallOptions(grpc.WaitForReady(true), grpc.MaxCallRecvMsgSize(64<<20)),
+		grpc.WithConnectParams(grpc.ConnectParams{Backoff: backoff.Config{BaseDelay: 10 * time.Millisecond, Multiplier: 1, MaxDelay: time.Second}, MinConnectTimeout: patience}),
+	)...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { conn.Close() })
+	return conn
 }
 
 // call sends any message as the request, and gives the answer on a channel.
@@ -119,11 +136,11 @@ func TestBadCallFailsAlone(t *testing.T) {
 		code    codes.Code
 		message string
 	}{
-		{"A panic fails its call.", request("panic", largeBudget), codes.Internal, "please report it"},
-		{"So do bytes that are no request.", raw([]byte(strings.Repeat("\xff", largeBudget+1))), codes.Internal, "cannot read the request"},
+		{"A panic fails its call.", request("panic", largeWork), codes.Internal, "please report it"},
+		{"So do bytes that are no request.", raw([]byte(strings.Repeat("\xff", largeWork+1))), codes.Internal, "cannot read the request"},
 		{"A request just over the limit names the flag.", request("", 32<<20), codes.ResourceExhausted, "limit of 33554432; raise the function's --max-recv-message-size"},
 		{"So does one far over it.", request("", 70<<20), codes.ResourceExhausted, "--max-recv-message-size"},
-		{"So does one with too many values.", raw(nulls(largeBudget / 2)), codes.ResourceExhausted, "over the limit of 4194304; split this composite, or raise the function's --max-recv-message-size"},
+		{"So does one with too many values.", raw(nulls(largeWork / 2)), codes.ResourceExhausted, "over the limit of 4194304; split this composite, or raise the function's --max-recv-message-size"},
 		{"An empty request is a request.", raw(nil), codes.OK, ""},
 		{"No failed call has kept its turn.", request("", 31<<20), codes.OK, ""},
 	} {
@@ -136,9 +153,9 @@ func TestBadCallFailsAlone(t *testing.T) {
 
 func TestLargeCallsWaitAndSmallOnesPass(t *testing.T) {
 	f := start(t)
-	first := f.call(t.Context(), request("wait", largeBudget))
+	first := f.call(t.Context(), request("wait", largeWork))
 	await(t, "the first large call to start", f.waiting)
-	second := f.call(t.Context(), request("wait", largeBudget))
+	second := f.call(t.Context(), request("wait", largeWork))
 
 	impatient, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
 	defer cancel()

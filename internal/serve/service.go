@@ -2,7 +2,6 @@ package serve
 
 import (
 	"context"
-	"encoding/binary"
 	"fmt"
 	"runtime/debug"
 
@@ -13,6 +12,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/mem"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/report"
 )
@@ -45,47 +45,52 @@ func (s service) handle(_ any, stream grpc.ServerStream) error {
 	return err
 }
 
-// requestReader is the part of gRPC's transport stream that tells a request's size
-// before it is read. The public RecvMsg does both in one step.
-type requestReader interface {
-	ReadMessageHeader(header []byte) error
-	Read(size int) (mem.BufferSlice, error)
+// call reads a request, answers it and sends the response, each when there is memory for it.
+func (s service) call(ctx context.Context, stream grpc.ServerStream) error {
+	size, read, err := nextRequest(stream, s.limits.maxSize)
+	if err != nil {
+		return err
+	}
+	from := callerOf(ctx)
+	endTransit, err := s.limits.awaitTransit(ctx, from.share, size)
+	if err != nil {
+		return err
+	}
+	response, err := s.answer(ctx, read)
+	if err != nil {
+		endTransit()
+		return err
+	}
+	return send(from.connected, stream, response, endTransit)
 }
 
-// call waits for the call's turn, and then reads its request and answers it.
-func (s service) call(ctx context.Context, stream grpc.ServerStream) (err error) {
+// answer returns the function's encoded response to the request that read gives.
+func (s service) answer(ctx context.Context, read readFunc) (_ []byte, err error) {
 	defer s.recoverPanic(&err)
-	reader := grpc.ServerTransportStreamFromContext(ctx).(requestReader)
-
-	// The header is a byte that says whether the message is compressed, and then its size.
-	var header [5]byte
-	if err := reader.ReadMessageHeader(header[:]); err != nil {
-		return unreadable(ctx, err)
-	}
-	if header[0] != 0 {
-		return status.Error(codes.Unimplemented, "the request is compressed; send it uncompressed")
-	}
-	size := int(binary.BigEndian.Uint32(header[1:]))
-
-	endTurn, err := s.limits.awaitTurn(ctx, size)
+	frames, err := read()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer endTurn()
-
-	frames, err := reader.Read(size)
+	endWork, err := s.limits.work.take(ctx, frames.Len())
 	if err != nil {
-		return unreadable(ctx, err)
+		frames.Free()
+		return nil, err
 	}
+	defer endWork()
+
 	req, err := s.decode(ctx, frames)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	rsp, err := s.function.RunFunction(ctx, req)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return stream.SendMsg(rsp)
+	response, err := proto.Marshal(rsp)
+	if err != nil {
+		return nil, status.Errorf(codes.Internal, "cannot encode the response: %v", err)
+	}
+	return response, nil
 }
 
 // decode makes a request from its frames, and gives their memory back to gRPC.
@@ -97,7 +102,7 @@ func (s service) decode(ctx context.Context, frames mem.BufferSlice) (*fnv1.RunF
 		return nil, err
 	}
 	req := &fnv1.RunFunctionRequest{}
-	if err := (codec{}).Unmarshal(data.ReadOnlyData(), req); err != nil {
+	if err := proto.Unmarshal(data.ReadOnlyData(), req); err != nil {
 		return nil, unreadable(ctx, err)
 	}
 	return req, nil

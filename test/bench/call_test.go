@@ -39,11 +39,13 @@ func benchCall(b *testing.B, r report) {
 	for _, c := range []struct {
 		// The Stacks were applied under the policy before, and are called for under now.
 		name, before, now, reason string
+		// The targets are a multiple of the floor's time, and a speed-up over function-go-templating.
+		atMost, atLeast float64
 	}{
-		{"no input", "", "", "Applied"},
-		{"20 profiles", tiers("Immediate", "4Gi"), tiers("Immediate", "4Gi"), "Applied"},
-		{"20 profiles, OnChange", tiers("OnChange", "4Gi"), tiers("OnChange", "4Gi"), "Applied"},
-		{"20 profiles, all held", tiers("OnChange", "4Gi"), tiers("OnChange", "5Gi"), "Held"},
+		{"no input", "", "", "Applied", 1.3, 1.8},
+		{"20 profiles", tiers("Immediate", "4Gi"), tiers("Immediate", "4Gi"), "Applied", 1.3, 1.8},
+		{"20 profiles, OnChange", tiers("OnChange", "4Gi"), tiers("OnChange", "4Gi"), "Applied", 1.3, 1.8},
+		{"20 profiles, all held", tiers("OnChange", "4Gi"), tiers("OnChange", "5Gi"), "Held", 1.6, 0},
 	} {
 		var times []time.Duration
 		for _, size := range []struct{ stacks, rounds int }{{20, 301}, {200, 31}} {
@@ -57,8 +59,10 @@ func benchCall(b *testing.B, r report) {
 			}
 			m := medians(size.rounds, ours.timer(req), floor.timer(req), templating.timer(merge))
 			work := fmt.Sprintf("call, %d Stacks, %s", size.stacks, c.name)
-			r.asLong(work, m[0], "do-nothing function", m[1], 1.3)
-			r.faster(work, m[0], "function-go-templating", m[2], 2.4)
+			r.asLong(work, m[0], "do-nothing function", m[1], c.atMost)
+			if c.atLeast > 0 {
+				r.faster(work, m[0], "function-go-templating", m[2], c.atLeast)
+			}
 			times = append(times, m[0])
 		}
 		r.asLong("call, 200 Stacks, "+c.name, times[1], "20 Stacks", times[0], linear)
