@@ -148,23 +148,11 @@ spec:
         {"requests": variables.request, "limits": variables.limit, "sizeLimit": variables.sizeLimit}
           .transformMap(field, n, n > 0, [1099511627776, 1073741824, 1048576, 1024, 1000000000000, 1000000000, 1000000, 1000, 1]
             .transformList(i, unit, n % unit == 0, string(n / unit) + ["Ti", "Gi", "Mi", "Ki", "T", "G", "M", "k", ""][i]))
-    # The shortest of those spellings, such as 4Gi.
-    - name: fittedSizes
+    # The sizes to add, each in its shortest spelling, such as 4Gi.
+    - name: sizes
       expression: |-
         variables.spellings.transformMap(field, texts,
           texts[texts.map(text, size(text)).indexOf(texts.map(text, size(text)).min())])
-    - name: hasOwnSizes
-      expression: |-
-        size(variables.unsizedVolumes) < size(variables.diskVolumes) || variables.containers.exists(c,
-          c.resources.?requests[?"ephemeral-storage"].hasValue() || c.resources.?limits[?"ephemeral-storage"].hasValue())
-    # The sizes to add. Most pods have none of their own, so the API server need not work out how to fit them.
-    - name: sizes
-      expression: |-
-        variables.hasOwnSizes ? variables.fittedSizes : {
-          "requests": variables.profile.request,
-          "limits": variables.profile.limit,
-          "sizeLimit": variables.unsizedVolumes == [] ? "none" : variables.profile.emptyDirSizeLimit
-        }.transformMap(field, size, size != "none", size)
     # The rest says where each size goes, and records what was added.
     - name: resourceFields
       expression: |-

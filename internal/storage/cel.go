@@ -141,23 +141,9 @@ var celSpelling = []cel.Variable{
     .transformList(i, unit, n % unit == 0, string(n / unit) + ["Ti", "Gi", "Mi", "Ki", "T", "G", "M", "k", ""][i]))`,
 	},
 	{
-		Name:    "fittedSizes",
-		Comment: "The shortest of those spellings, such as 4Gi.",
+		Name:    "sizes",
+		Comment: "The sizes to add, each in its shortest spelling, such as 4Gi.",
 		Expression: `variables.spellings.transformMap(field, texts,
   texts[texts.map(text, size(text)).indexOf(texts.map(text, size(text)).min())])`,
-	},
-	{
-		Name: "hasOwnSizes",
-		Expression: `size(variables.unsizedVolumes) < size(variables.diskVolumes) || variables.containers.exists(c,
-  c.resources.?requests[?"ephemeral-storage"].hasValue() || c.resources.?limits[?"ephemeral-storage"].hasValue())`,
-	},
-	{
-		Name:    "sizes",
-		Comment: "The sizes to add. Most pods have none of their own, so the API server need not work out how to fit them.",
-		Expression: `variables.hasOwnSizes ? variables.fittedSizes : {
-  "requests": variables.profile.request,
-  "limits": variables.profile.limit,
-  "sizeLimit": variables.unsizedVolumes == [] ? "none" : variables.profile.emptyDirSizeLimit
-}.transformMap(field, size, size != "none", size)`,
 	},
 }
