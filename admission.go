@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/admission"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/report"
@@ -30,7 +31,8 @@ func (c *admissionCmd) Run(s streams) error {
 	if err != nil {
 		return err
 	}
-	manifests, err := admission.Export(p, admission.Options{APIVersion: c.APIVersion, Kinds: c.Kinds})
+	options := admission.Options{APIVersion: c.APIVersion, Kinds: c.Kinds}
+	manifests, err := admission.Export(p, options)
 	if err != nil {
 		return err
 	}
@@ -42,6 +44,9 @@ func (c *admissionCmd) Run(s streams) error {
 	}
 	for _, field := range p.BeyondPodSizes() {
 		report.Linef(s.err, "warning: left out %s", field)
+	}
+	if crds := admission.RequiredCRDs(p, options); len(crds) > 0 {
+		report.Linef(s.err, "note: the cluster needs these CRDs, or its API server logs an error every second: %s; use --kinds to leave out a kind that it lacks", strings.Join(crds, ", "))
 	}
 	report.Linef(s.err, "note: pods get their sizes when they are next made; rollout and release have no part here")
 	return nil

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -40,5 +41,34 @@ func TestAdmissionCommand(t *testing.T) {
 				t.Errorf("%s\nexit code %d, %d policies, stderr:\n%s", tc.reason, code, policies, &stderr)
 			}
 		})
+	}
+}
+
+func TestAdmissionNamesTheCRDsThatItNeeds(t *testing.T) {
+	const (
+		header  = "apiVersion: workspacedefaults.fn.crossplane.io/v1beta1\nkind: WorkspaceDefaults\n"
+		byLabel = header + "profiles: [{name: a, match: {labels: {matchLabels: {size: large}}}, skip: true}]"
+		pulumi  = "stacks.pulumi.com, workspaces.auto.pulumi.com"
+	)
+	note := regexp.MustCompile(`note: the cluster needs these CRDs.*: (.*); use --kinds`)
+	for _, tc := range []struct {
+		reason string
+		args   []string
+		want   string
+	}{
+		{"The built-in values look no owner up.", nil, ""},
+		{"Labels are the owner's.", []string{"--policy-inline", byLabel}, pulumi + ", devworkspaces.workspace.devfile.io"},
+		{"A kind that is left out needs no CRD.", []string{"--policy-inline", byLabel, "--kinds=Stack,Workspace"}, pulumi},
+		{"Only the owner tells a Stack's pod from a Workspace's.", []string{"--kinds=Stack,DevWorkspace"}, "stacks.pulumi.com"},
+	} {
+		var stdout, stderr strings.Builder
+		code := run(append([]string{"admission"}, tc.args...), streams{out: &stdout, err: &stderr})
+		got := ""
+		if match := note.FindStringSubmatch(stderr.String()); match != nil {
+			got = match[1]
+		}
+		if code != 0 || got != tc.want || strings.Count(stdout.String(), "paramKind:") != len(strings.Fields(got)) {
+			t.Errorf("%s\nwant the CRDs %q, one for each paramKind; got exit code %d and:\n%s", tc.reason, tc.want, code, &stderr)
+		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	_ "embed"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"text/template"
@@ -51,18 +52,43 @@ var manifestText string
 
 // Export returns a MutatingAdmissionPolicy and a binding for each kind, as YAML.
 func Export(p *policy.Policy, o Options) ([]byte, error) {
+	var out []byte
+	for _, d := range documents(p, o) {
+		text, err := d.render()
+		if err != nil {
+			return nil, fmt.Errorf("cannot write the admission policy for %ss: %w", d.Name, err)
+		}
+		out = append(out, text...)
+	}
+	return out, nil
+}
+
+// RequiredCRDs names the CRDs of the kinds in which the export looks owners up. An API
+// server that lacks one logs an error every second.
+func RequiredCRDs(p *policy.Policy, o Options) []string {
+	var names []string
+	for _, d := range documents(p, o) {
+		if d.FindsOwner {
+			names = append(names, d.Resource+"."+path.Dir(d.APIVersion))
+		}
+	}
+	return names
+}
+
+// documents returns what to write for each of the chosen kinds.
+func documents(p *policy.Policy, o Options) []document {
 	// Only a pod's owner says whether it is a Stack's or a bare Workspace's.
 	stacks := p.SelectCEL(policy.Stack)
 	pulumiAlike := slices.Contains(o.Kinds, policy.Stack.Name) && slices.Contains(o.Kinds, policy.Workspace.Name) &&
 		!stacks.ReadsLabels && slices.Equal(stacks.Variables, p.SelectCEL(policy.Workspace).Variables)
 
-	var out []byte
+	var list []document
 	for _, k := range kinds {
 		if !slices.Contains(o.Kinds, k.Name) {
 			continue
 		}
 		profile := p.SelectCEL(k.Kind)
-		d := document{
+		list = append(list, document{
 			kind:       k,
 			Version:    o.APIVersion,
 			FindsOwner: profile.ReadsLabels || k.Pods == pulumiPods && !pulumiAlike,
@@ -70,14 +96,9 @@ func Export(p *policy.Policy, o Options) ([]byte, error) {
 			Variables:  variables(k, profile),
 			Patch:      patch,
 			SizedLabel: Label,
-		}
-		text, err := d.render()
-		if err != nil {
-			return nil, fmt.Errorf("cannot write the admission policy for %ss: %w", k.Name, err)
-		}
-		out = append(out, text...)
+		})
 	}
-	return out, nil
+	return list
 }
 
 // render writes the document, unless a cluster would refuse it for its size.
