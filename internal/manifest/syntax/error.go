@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"errors"
+	"slices"
 	"strings"
 )
 
@@ -92,8 +93,10 @@ func (p *parser) failLimit(offset int, cause string) {
 	panic(&Error{Offset: offset, Cause: cause, Limit: true})
 }
 
-// hasTemplate reports whether a line has a Go, Jinja or ERB template action
-// outside quotes and comments.
+// templateOpeners start an action in Go, Jinja, ERB and Terraform templates.
+var templateOpeners = []string{"{{", "{%", "<%", "%{", "${"}
+
+// hasTemplate reports whether a line has a template action outside quotes and comments.
 func hasTemplate(line string) bool {
 	var quote byte
 	for i := 0; i < len(line)-1; i++ {
@@ -109,7 +112,7 @@ func hasTemplate(line string) bool {
 			quote = c
 		case pair == " #":
 			return false
-		case pair == "{{" || pair == "{%" || pair == "<%":
+		case slices.Contains(templateOpeners, pair):
 			return true
 		}
 	}
