@@ -52,13 +52,14 @@ func decorateEach(paths []string, stdin io.Reader, p manifest.Planner, use func(
 }
 
 // Rewrite decorates files in place, and returns those that it changed. It
-// replaces the first only when the new content of all is safely on disk.
+// replaces the first only when the new content of all is safely on disk. It never
+// widens a mode.
 func Rewrite(paths []string, p manifest.Planner) (changed []string, err error) {
 	changes, err := Plan(paths, p)
 	if err != nil {
 		return nil, err
 	}
-	return changes.Write()
+	return changes.write(keepAccess)
 }
 
 // Changes is the new content of some files, planned but not yet written.
@@ -68,12 +69,16 @@ type Changes struct {
 	leftovers []string
 }
 
-// Write is the second half of Rewrite.
-func (c *Changes) Write() (changed []string, err error) {
+// Write is the second half of Rewrite, for the Kratix step: whoever could write a file
+// before still can, even if that takes a wider mode.
+func (c *Changes) Write() (changed []string, err error) { return c.write(keepWriters) }
+
+// write replaces the files, and returns their names.
+func (c *Changes) write(setAccess accessRule) (changed []string, err error) {
 	if err := removeAll(c.leftovers); err != nil {
 		return nil, err
 	}
-	return replaceAll(c.replacements)
+	return replaceAll(c.replacements, setAccess)
 }
 
 // Plan is the first half of Rewrite. It writes nothing.

@@ -94,12 +94,16 @@ func TestOtherUsers(t *testing.T) {
 	cases := map[string]struct {
 		user, wantOwner int
 		dir, file       fs.FileMode
-		// gains is what the file's mode gains.
-		gains fs.FileMode
+		// loses is what the file's mode loses.
+		loses fs.FileMode
 		err   string
 	}{
 		"Root":            {user: 0, dir: 0o755, file: 0o600, wantOwner: generator},
-		"SharedDirectory": {user: step, dir: 0o777, file: 0o644, gains: 0o022, wantOwner: step},
+		"SharedDirectory": {user: step, dir: 0o777, file: 0o644, wantOwner: step},
+		"GroupCouldWrite": {user: step, dir: 0o777, file: 0o664, loses: 0o020, wantOwner: step},
+		"GroupWasShutOut": {user: step, dir: 0o777, file: 0o604, loses: 0o004, wantOwner: step},
+		"Setuid":          {user: step, dir: 0o777, file: 0o755 | fs.ModeSetuid, loses: fs.ModeSetuid, wantOwner: step},
+		"SetuidKept":      {user: 0, dir: 0o777, file: 0o755 | fs.ModeSetuid, wantOwner: generator},
 		"TheirDirectory": {
 			user: step, dir: 0o755, file: 0o666, wantOwner: generator,
 			err: "cannot replace d/s.yaml: permission denied: DIR/d belongs to user 65532 with mode 0755," + denied + "writable, or " + runAs,
@@ -141,8 +145,8 @@ func TestOtherUsers(t *testing.T) {
 			}
 			expect(t, tree{"a.yaml": want, "d/s.yaml": want})
 			info := stat(t, "d/s.yaml")
-			if info.Mode() != tc.file|tc.gains || ownerOf(info).user != tc.wantOwner {
-				t.Errorf("the file has mode %v and owner %d, want %v and %d", info.Mode(), ownerOf(info).user, tc.file|tc.gains, tc.wantOwner)
+			if info.Mode() != tc.file&^tc.loses || ownerOf(info).user != tc.wantOwner {
+				t.Errorf("the file has mode %v and owner %d, want %v and %d", info.Mode(), ownerOf(info).user, tc.file&^tc.loses, tc.wantOwner)
 			}
 		})
 	}

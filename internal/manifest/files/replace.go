@@ -13,8 +13,8 @@ import (
 	"strings"
 )
 
-// Replace gives a file new content in one step, or creates it. Whoever could write it
-// before still can.
+// Replace gives a file new content in one step, or creates it. It is for the Kratix step:
+// whoever could write the file before still can, even if that takes a wider mode.
 func Replace(path string, data []byte) error {
 	r := &replacement{name: path, path: realPath(path), write: func(w io.Writer) error {
 		_, err := w.Write(data)
@@ -33,7 +33,7 @@ func Replace(path string, data []byte) error {
 	if err := removeAll(leftoversOf(r.path)); err != nil {
 		return err
 	}
-	_, err = replaceAll([]*replacement{r})
+	_, err = replaceAll([]*replacement{r}, keepWriters)
 	return err
 }
 
@@ -50,7 +50,7 @@ type replacement struct {
 
 // replaceAll renames the first new file into place only when all are written and
 // checked.
-func replaceAll(replacements []*replacement) (changed []string, err error) {
+func replaceAll(replacements []*replacement, setAccess accessRule) (changed []string, err error) {
 	defer func() {
 		for _, r := range replacements {
 			if r.temporary != "" {
@@ -59,7 +59,7 @@ func replaceAll(replacements []*replacement) (changed []string, err error) {
 		}
 	}()
 	for _, r := range replacements {
-		if err := r.stage(); err != nil {
+		if err := r.stage(setAccess); err != nil {
 			return nil, r.failed(err)
 		}
 	}
@@ -79,7 +79,7 @@ func replaceAll(replacements []*replacement) (changed []string, err error) {
 }
 
 // stage writes the new content to a temporary file beside the old one.
-func (r *replacement) stage() (err error) {
+func (r *replacement) stage(setAccess accessRule) (err error) {
 	temporary := filepath.Join(filepath.Dir(r.path), temporaryPrefix+nameHash(r.path)+"-"+rand.Text()[:8]+temporarySuffix)
 	f, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
@@ -91,7 +91,7 @@ func (r *replacement) stage() (err error) {
 	if err := r.write(f); err != nil {
 		return err
 	}
-	if err := keepAccess(f, r.old); err != nil {
+	if err := setAccess(f, r.path, r.old); err != nil {
 		return err
 	}
 	// Some file systems report a full disk only now.
