@@ -99,7 +99,7 @@ func (a *assessment) findPrimary() string {
 func layoutOf(p *plan.Plan) layout {
 	var l layout
 	l.fill(p)
-	others := p.DiskRequest - cmp.Or(l.request(), l.limit())
+	others := p.Pod.Request() - cmp.Or(l.request(), l.limit())
 	if others > 0 {
 		*l.at(place{plan.Request, "(others)"}) = storage.Bytes(others)
 	}
@@ -150,16 +150,14 @@ func (a *assessment) withoutAdmitted() layout {
 
 // admit applies the storage rules to the whole pod, as admission does.
 func (a *assessment) admit() {
-	var whole storage.Pod
+	whole := plan.Pod{Primary: a.primary}
+	a.wouldGet.at(a.requestPlace())
 	for _, c := range a.wouldGet.containers {
-		if c.name == a.primary {
-			whole.Workspace = c.Container
-		} else {
-			whole.Others = append(whole.Others, c.Container)
-		}
+		c.Name = c.name
+		whole.Containers = append(whole.Containers, c.Container)
 	}
 	for _, dir := range a.wouldGet.emptyDirs {
-		whole.EmptyDirs = append(whole.EmptyDirs, dir.sizeLimit)
+		whole.EmptyDirs = append(whole.EmptyDirs, plan.EmptyDir{SizeLimit: dir.sizeLimit})
 	}
 	sizing := storage.Decide(plan.New(a.result.Object), whole, a.defaults)
 	apply := func(at place, choice storage.Choice) {

@@ -22,7 +22,7 @@ type layout struct {
 // container is one container's sizes.
 type container struct {
 	name string
-	storage.Container
+	plan.Container
 }
 
 // emptyDir is one volume on the node's disk.
@@ -47,17 +47,17 @@ func (p place) String() string {
 // readLayout reads the disk sizes of a pod's spec.
 func readLayout(spec *corev1.PodSpec) layout {
 	var l layout
-	add := func(c corev1.Container, role storage.Role) {
-		sizes := storage.Container{Role: role, Request: diskIn(c.Resources.Requests), Limit: diskIn(c.Resources.Limits)}
+	add := func(c corev1.Container, role plan.Role) {
+		sizes := plan.Container{Role: role, Request: diskIn(c.Resources.Requests), Limit: diskIn(c.Resources.Limits)}
 		l.containers = append(l.containers, container{c.Name, sizes})
 	}
 	for _, c := range spec.Containers {
-		add(c, storage.Regular)
+		add(c, plan.Regular)
 	}
 	for _, c := range spec.InitContainers {
-		role := storage.Init
+		role := plan.Init
 		if c.RestartPolicy != nil && *c.RestartPolicy == corev1.ContainerRestartPolicyAlways {
-			role = storage.Sidecar
+			role = plan.Sidecar
 		}
 		add(c, role)
 	}
@@ -129,11 +129,11 @@ func (l *layout) limit() int64 {
 
 // total sums one size over the containers. Kubernetes sums limits as it does requests.
 func (l *layout) total(size func(container) storage.Size) int64 {
-	var sum storage.Pod
+	var sum plan.Pod
 	for _, c := range l.containers {
-		sum.Others = append(sum.Others, storage.Container{Role: c.Role, Request: size(c)})
+		sum.Containers = append(sum.Containers, plan.Container{Role: c.Role, Request: size(c)})
 	}
-	return sum.TotalRequest()
+	return sum.Request()
 }
 
 // describe lists the pod's sizes.
@@ -171,7 +171,7 @@ func (l *layout) gauges(use *Usage) []gauge {
 		all = append(all, gauge{place{plan.SizeLimit, dir.name}, use.Volumes[dir.name], dir.sizeLimit.Bytes})
 	}
 	for _, c := range l.containers {
-		if c.Role != storage.Init {
+		if c.Role != plan.Init {
 			all = append(all, gauge{place{plan.Limit, c.name}, use.Containers[c.name], c.Limit.Bytes})
 		}
 	}

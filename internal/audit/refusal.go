@@ -92,7 +92,7 @@ func (a *assessment) refusalByLimits() *refusal {
 		for _, item := range limitRange.Spec.Limits {
 			bounded := map[corev1.LimitType][]container{
 				corev1.LimitTypeContainer: a.wouldGet.containers,
-				corev1.LimitTypePod:       {{Container: storage.Container{Request: storage.Bytes(a.wouldGet.request()), Limit: storage.Bytes(a.wouldGet.limit())}}},
+				corev1.LimitTypePod:       {{Container: plan.Container{Request: storage.Bytes(a.wouldGet.request()), Limit: storage.Bytes(a.wouldGet.limit())}}},
 			}
 			for _, c := range bounded[item.Type] {
 				field, rule := brokenRule(item, c.Request.Bytes, c.Limit.Bytes)

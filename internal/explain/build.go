@@ -144,14 +144,14 @@ func describe(ref Ref, r planner.Result) *Object {
 		Profile:           r.Profile,
 		Skipped:           r.Skipped,
 		Values:            []Value{},
-		DiskRequestBytes:  r.Today.DiskRequest,
+		DiskRequestBytes:  r.Today.Pod.Request(),
 		NeedsClaim:        r.Today.NeedsClaim,
 		Warnings:          append([]string{}, r.Findings.Messages(plan.Warning)...),
 		Notes:             append([]string{}, r.Findings.Messages(plan.Note)...),
 		workspace:         r.IsWorkspace(),
 		unreadable:        r.Unreadable,
 		stack:             owningStack(r.Target),
-		formerDiskRequest: r.Today.DiskRequest,
+		formerDiskRequest: r.Today.Pod.Request(),
 	}
 	for _, d := range r.Today.Decisions {
 		split := sectionLength(d.Path)

@@ -1,35 +1,26 @@
 package explain
 
-import (
-	"maps"
-	"slices"
-
-	"github.com/workspace-defaults/function-workspace-defaults/internal/storage/binpack"
-)
+import "github.com/workspace-defaults/function-workspace-defaults/internal/storage/binpack"
 
 // fit places the workspaces on nodes that have disk bytes of allocatable disk.
 func fit(objects []*Object, disk int64) *Capacity {
 	c := &Capacity{DiskBytes: disk, Sizes: []SizeFit{}, FitNone: []Ref{}}
-	counts := map[int64]int{}
+	var requests []int64
 	for _, obj := range objects {
 		switch {
 		case !obj.workspace || !obj.counts():
 			continue
 		case obj.DiskRequestBytes == 0:
 			c.Unrequested++
-			continue
 		case obj.DiskRequestBytes > disk:
 			c.FitNone = append(c.FitNone, obj.Ref)
 		}
-		counts[obj.DiskRequestBytes]++
+		requests = append(requests, obj.DiskRequestBytes)
 	}
-	var groups []binpack.Group
-	for _, size := range slices.Sorted(maps.Keys(counts)) {
-		c.Sizes = append(c.Sizes, SizeFit{RequestBytes: size, Workspaces: counts[size], PerNode: disk / size})
-		if size <= disk {
-			groups = append(groups, binpack.Group{Size: size, Count: counts[size]})
-		}
+	fitting := binpack.Fit(requests, disk)
+	c.AtLeast, c.Needed = fitting.AtLeast, fitting.Needed
+	for _, group := range fitting.Groups {
+		c.Sizes = append(c.Sizes, SizeFit{RequestBytes: group.Size, Workspaces: group.Count, PerNode: disk / group.Size})
 	}
-	c.AtLeast, c.Needed = binpack.Fewest(groups, disk)
 	return c
 }

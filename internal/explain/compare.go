@@ -79,7 +79,7 @@ func (c comparison) setOutcome(obj *Object) {
 		obj.Live.Differences = differences(c.live.Current, c.live.Today, old)
 	}
 	if outdated && obj.change == nil {
-		obj.formerDiskRequest = c.live.Current.DiskRequest
+		obj.formerDiskRequest = c.live.Current.Pod.Request()
 	}
 
 	switch {
@@ -128,7 +128,7 @@ func (c comparison) compareWithOld(obj *Object) *plan.Plan {
 	}
 	inSpec := slices.DeleteFunc(differences(from, to, old), func(d Difference) bool { return !strings.HasPrefix(d.Path, "spec.") })
 	obj.change = &Change{Ref: obj.Ref, Outcome: c.pace(), Effect: target.Effect(), Differences: inSpec}
-	obj.formerDiskRequest = from.DiskRequest
+	obj.formerDiskRequest = from.Pod.Request()
 	return old
 }
 

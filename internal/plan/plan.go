@@ -54,7 +54,7 @@ type Backing string
 
 // The backings. They appear in explain's JSON.
 const (
-	EmptyDir    Backing = "emptyDir"
+	Ephemeral   Backing = "emptyDir"
 	SharedClaim Backing = "shared claim"
 	OwnClaim    Backing = "own claim"
 )
@@ -87,6 +87,8 @@ type Size struct {
 	Path object.Path
 	// Bytes is the object's own value or the one added. It is 0 if there is none.
 	Bytes int64
+	// Added says that the storage rules chose the value.
+	Added bool
 }
 
 // Plan collects the decisions about one object.
@@ -97,8 +99,8 @@ type Plan struct {
 	Sizes []Size
 	// Unrunnable says that the operator cannot start the object's pod.
 	Unrunnable bool
-	// DiskRequest is the decorated pod's total ephemeral-storage request, in bytes.
-	DiskRequest int64
+	// Pod is the pod that the decorated workspace gets. It is empty if that is unknown.
+	Pod Pod
 	// Volumes and NeedsClaim are set for kinds that choose between emptyDirs and claims.
 	Volumes    []Volume
 	NeedsClaim *bool

@@ -50,7 +50,7 @@ func TestReadsRecords(t *testing.T) {
 		live := cases.Parse(t, fmt.Sprintf(
 			"{kind: Workspace, metadata: {annotations: {%s: %q}}, spec: {podTemplate: {spec: {containers: [{name: pulumi, resources: {requests: {ephemeral-storage: 1Gi}}}]}}}}",
 			Annotation, c.record))
-		if got := target(t).Plan(onChange, Observed(object.FromGo(live))).DiskRequest; got != c.wantRequest {
+		if got := target(t).Plan(onChange, Observed(object.FromGo(live))).Pod.Request(); got != c.wantRequest {
 			t.Errorf("%s\ngot a request of %d bytes, want %d", reason, got, c.wantRequest)
 		}
 	}

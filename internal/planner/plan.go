@@ -33,7 +33,7 @@ func (t Target) decide(p *policy.Policy) Result {
 		// It still takes the disk that it requests itself.
 		own := plan.New(t.Object)
 		t.review(own)
-		result.Sizes, result.DiskRequest, result.Volumes, result.NeedsClaim = own.Sizes, own.DiskRequest, own.Volumes, own.NeedsClaim
+		result.Sizes, result.Pod, result.Volumes, result.NeedsClaim = own.Sizes, own.Pod, own.Volumes, own.NeedsClaim
 	}
 	return result
 }

@@ -34,7 +34,7 @@ func (t *Totals) count(r Result) {
 		return
 	}
 	t.Workspaces++
-	t.DiskRequest = storage.Sum(t.DiskRequest, r.DiskRequest)
+	t.DiskRequest = storage.Sum(t.DiskRequest, r.Pod.Request())
 	switch r.State() {
 	case Held:
 		t.Held++

@@ -4,28 +4,13 @@ import (
 	"strings"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
 )
-
-// Role is when a container runs, which decides how it counts in a pod's totals.
-type Role uint8
-
-// The roles.
-const (
-	Regular Role = iota
-	Init
-	Sidecar
-)
-
-// Container is one container's own disk request and limit.
-type Container struct {
-	Role    Role
-	Request Size
-	Limit   Size
-}
 
 // ReadContainer reads the disk values of a container's resources.
-func ReadContainer(resources *object.Cursor, role Role) Container {
-	return Container{
+func ReadContainer(name string, role plan.Role, resources *object.Cursor) plan.Container {
+	return plan.Container{
+		Name:    name,
 		Role:    role,
 		Request: ReadSize(resources.Field("requests", Resource)),
 		Limit:   ReadSize(resources.Field("limits", Resource)),
@@ -63,43 +48,4 @@ func ReadVolume(volume *object.Cursor) (Source, Size) {
 		return Memory, Size{}
 	}
 	return Disk, ReadSize(emptyDir.Field("sizeLimit"))
-}
-
-// Pod is what a workspace object says about its pod's disk.
-type Pod struct {
-	// Workspace is the container that gets our request and limit.
-	Workspace Container
-	// Others are the other containers, with init containers in their order.
-	Others []Container
-	// EmptyDirs holds the own size limit of each disk-backed emptyDir.
-	EmptyDirs []Size
-}
-
-// TotalRequest returns what the scheduler counts for the pod.
-func (p Pod) TotalRequest() int64 {
-	// Kubernetes takes a lone limit as the request.
-	return p.total(func(c Container) int64 { return c.Request.Or(c.Limit).Bytes })
-}
-
-// totalLimit returns the cap that the kubelet puts on the whole pod, or 0 for none.
-func (p Pod) totalLimit() int64 {
-	return p.total(func(c Container) int64 { return c.Limit.Bytes })
-}
-
-// total is Kubernetes' sum: all that run together, or the busiest moment of
-// initialisation if that is more.
-func (p Pod) total(amount func(Container) int64) int64 {
-	running := amount(p.Workspace)
-	var sidecars, initialising int64
-	for _, c := range p.Others {
-		switch c.Role {
-		case Regular:
-			running = Sum(running, amount(c))
-		case Sidecar:
-			sidecars = Sum(sidecars, amount(c))
-		case Init:
-			initialising = max(initialising, Sum(sidecars, amount(c)))
-		}
-	}
-	return max(Sum(running, sidecars), initialising)
 }

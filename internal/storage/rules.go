@@ -33,7 +33,7 @@ type Choice struct {
 
 // Record puts the choice into a plan, as a field of the named container or volume.
 func (c Choice) Record(p *plan.Plan, field plan.Field, name string, path object.Path) {
-	p.Sizes = append(p.Sizes, plan.Size{Field: field, Name: name, Path: path, Bytes: c.Size.Bytes})
+	p.Sizes = append(p.Sizes, plan.Size{Field: field, Name: name, Path: path, Bytes: c.Size.Bytes, Added: c.Outcome == plan.Added})
 	switch c.Outcome {
 	case plan.Added:
 		p.AddSize(path, c.Size.Node(), c.Layer, c.Reason)
@@ -83,30 +83,37 @@ func (s Sizing) ForEmptyDir(own Size) Choice {
 	return s.sizeLimit
 }
 
-// Decide applies the storage rules. It notes the pod's faults and total in p,
-// and leaves recording the choices to the caller, who knows their places.
-func Decide(p *plan.Plan, pod Pod, d Defaults) Sizing {
-	warnOfOwnValues(p, pod.Workspace)
-
-	request := decideRequest(pod.Workspace, d.Request)
-	decorated := pod
-	decorated.Workspace.Request = request.Size
-	p.DiskRequest = decorated.TotalRequest()
+// Decide applies the storage rules to a pod, which must have its primary container. It
+// puts the decorated pod and its faults into p. The caller records the choices, as only
+// it knows their places in the object.
+func Decide(p *plan.Plan, pod plan.Pod, d Defaults) Sizing {
+	decorated := pod.Clone()
+	primary := decorated.Container(pod.Primary)
+	request := decideRequest(*primary, d.Request)
+	primary.Request = request.Size
 
 	// The caps rise by as much as the pod requests over the default.
-	excess := max(0, p.DiskRequest-d.Request.Or(d.EmptyDirSizeLimit.Size).Bytes)
+	excess := max(0, decorated.Request()-d.Request.Or(d.EmptyDirSizeLimit.Size).Bytes)
 	sizing := Sizing{
 		Request:   request,
 		Limit:     decideLimit(pod, d, excess),
 		sizeLimit: decideSizeLimit(pod, d.EmptyDirSizeLimit, excess),
 	}
-	decorated.Workspace.Limit = sizing.Limit.Size
-	warnOfPodLimit(p, decorated, sizing)
+	primary.Limit = sizing.Limit.Size
+	for i, dir := range pod.EmptyDirs {
+		if !dir.Fixed {
+			decorated.EmptyDirs[i].SizeLimit = sizing.ForEmptyDir(dir.SizeLimit).Size
+		}
+	}
+
+	p.Pod = decorated
+	warnOfOwnValues(p, *pod.Container(pod.Primary))
+	warnOfPodLimit(p)
 	return sizing
 }
 
 // decideRequest adds a request only to a container with neither a request nor a limit.
-func decideRequest(own Container, d Default) Choice {
+func decideRequest(own plan.Container, d Default) Choice {
 	switch {
 	case own.Request.Set:
 		return keep(own.Request)
@@ -120,10 +127,11 @@ func decideRequest(own Container, d Default) Choice {
 
 // decideLimit raises the default limit by as much as the pod's requests or its emptyDirs
 // exceed their defaults, whichever is more. requestExcess is the first.
-func decideLimit(pod Pod, d Defaults, requestExcess int64) Choice {
+func decideLimit(pod plan.Pod, d Defaults, requestExcess int64) Choice {
+	own := pod.Container(pod.Primary).Limit
 	switch {
-	case pod.Workspace.Limit.Set:
-		return keep(pod.Workspace.Limit)
+	case own.Set:
+		return keep(own)
 	case !d.Limit.Set:
 		return d.Limit.none()
 	}
@@ -140,12 +148,12 @@ func decideLimit(pod Pod, d Defaults, requestExcess int64) Choice {
 
 // volumeExcess returns how much more than defaultSize the emptyDirs may hold together.
 // Those without a size limit share one defaultSize.
-func volumeExcess(emptyDirs []Size, defaultSize int64) int64 {
+func volumeExcess(emptyDirs []plan.EmptyDir, defaultSize int64) int64 {
 	var total, unsized int64
-	for _, size := range emptyDirs {
-		total = Sum(total, size.Bytes)
+	for _, dir := range emptyDirs {
+		total = Sum(total, dir.SizeLimit.Bytes)
 		// The kubelet reads a size limit of 0 as none.
-		if size.Bytes == 0 {
+		if dir.SizeLimit.Bytes == 0 {
 			unsized = defaultSize
 		}
 	}
@@ -154,18 +162,19 @@ func volumeExcess(emptyDirs []Size, defaultSize int64) int64 {
 
 // decideSizeLimit chooses the size limit for the emptyDirs that have none. It is never
 // below what the object itself asks for.
-func decideSizeLimit(pod Pod, d Default, requestExcess int64) Choice {
+func decideSizeLimit(pod plan.Pod, d Default, requestExcess int64) Choice {
+	own := pod.Container(pod.Primary).Limit
 	switch {
 	case !d.Set:
 		return d.none()
-	case pod.Workspace.Limit.Set && pod.totalLimit() == 0:
+	case own.Set && pod.Limit() == 0:
 		return d.skip("the pod's own limit is 0")
-	case pod.Workspace.Limit.Set:
-		return d.add(pod.totalLimit(), "the pod's own total limit")
+	case own.Set:
+		return d.add(pod.Limit(), "the pod's own total limit")
 	}
 	size := Sum(d.Bytes, requestExcess)
-	floor := pod.TotalRequest()
-	for _, other := range pod.Others {
+	floor := pod.Request()
+	for _, other := range pod.Containers {
 		floor = max(floor, other.Limit.Bytes)
 	}
 	switch {

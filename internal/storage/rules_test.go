@@ -13,31 +13,45 @@ import (
 
 func gi(n int64) Size { return Bytes(n << 30) }
 
+// podOf returns a pod with one container, and an emptyDir for each size limit.
+func podOf(primary plan.Container, sizeLimits ...Size) plan.Pod {
+	pod := plan.Pod{Containers: []plan.Container{primary}}
+	for _, size := range sizeLimits {
+		pod.EmptyDirs = append(pod.EmptyDirs, plan.EmptyDir{SizeLimit: size})
+	}
+	return pod
+}
+
+// beside returns a pod with a bare primary container, and one other.
+func beside(other plan.Container) plan.Pod {
+	return plan.Pod{Primary: "main", Containers: []plan.Container{{Name: "main"}, other}}
+}
+
 func TestDecide(t *testing.T) {
 	builtIn := Defaults{Request: Default{Size: gi(4)}, Limit: Default{Size: gi(8)}, EmptyDirSizeLimit: Default{Size: gi(6)}}
 	noLimit := builtIn
 	noLimit.Limit = Default{}
 	for reason, c := range map[string]struct {
-		pod      Pod
+		pod      plan.Pod
 		defaults Defaults
 		// adds holds the request, the limit and the size limit, with "-" for one that is not added.
 		adds    string
 		warning plan.Code
 	}{
-		"A bare pod gets the defaults.":            {Pod{}, builtIn, "4Gi 8Gi 6Gi", plan.Code{}},
-		"A small request lowers nothing.":          {Pod{Workspace: Container{Request: gi(1)}}, builtIn, "- 8Gi 6Gi", plan.Code{}},
-		"The caps rise with a large one.":          {Pod{Workspace: Container{Request: gi(20)}}, builtIn, "- 24Gi 22Gi", plan.Code{}},
-		"A lone limit is the request too.":         {Pod{Workspace: Container{Limit: gi(2)}}, builtIn, "- - 2Gi", plan.Code{}},
-		"The limit makes room for a sized volume.": {Pod{EmptyDirs: []Size{gi(3), {}}}, builtIn, "4Gi 11Gi 6Gi", plan.Code{}},
-		"A sidecar adds to the pod's request.":     {Pod{Others: []Container{{Role: Sidecar, Request: gi(10)}}}, builtIn, "4Gi 18Gi 16Gi", plan.Code{}},
-		"An init container runs alone.":            {Pod{Others: []Container{{Role: Init, Request: gi(10)}}}, builtIn, "4Gi 14Gi 12Gi", plan.Code{}},
-		"A request above the limit stops the pod.": {Pod{Workspace: Container{Request: gi(9), Limit: gi(2)}}, builtIn, "- - 2Gi", plan.RequestAboveLimit},
-		"A limit without a unit evicts it.":        {Pod{Workspace: Container{Limit: Bytes(8)}}, builtIn, "- - 8", plan.TinyLimit},
-		"A request of 0 reserves nothing.":         {Pod{Workspace: Container{Request: Bytes(0)}}, builtIn, "- 8Gi 6Gi", plan.ZeroRequest},
-		"An init container's limit caps the pod.":  {Pod{Others: []Container{{Role: Init, Limit: gi(1)}}}, noLimit, "4Gi - 6Gi", plan.CappedBySidecar},
-		"Unless the workspace gets a limit too.":   {Pod{Others: []Container{{Role: Init, Limit: gi(1)}}}, builtIn, "4Gi 8Gi 6Gi", plan.Code{}},
-		"A volume cannot outgrow the pod's limit.": {Pod{Workspace: Container{Limit: gi(2)}, EmptyDirs: []Size{gi(3)}}, builtIn, "- - 2Gi", plan.SizeLimitAboveLimit},
-		"It may be as large as the limit, though.": {Pod{Workspace: Container{Limit: gi(2)}, EmptyDirs: []Size{gi(2)}}, builtIn, "- - 2Gi", plan.Code{}},
+		"A bare pod gets the defaults.":            {podOf(plan.Container{}), builtIn, "4Gi 8Gi 6Gi", plan.Code{}},
+		"A small request lowers nothing.":          {podOf(plan.Container{Request: gi(1)}), builtIn, "- 8Gi 6Gi", plan.Code{}},
+		"The caps rise with a large one.":          {podOf(plan.Container{Request: gi(20)}), builtIn, "- 24Gi 22Gi", plan.Code{}},
+		"A lone limit is the request too.":         {podOf(plan.Container{Limit: gi(2)}), builtIn, "- - 2Gi", plan.Code{}},
+		"The limit makes room for a sized volume.": {podOf(plan.Container{}, gi(3), Size{}), builtIn, "4Gi 11Gi 6Gi", plan.Code{}},
+		"A sidecar adds to the pod's request.":     {beside(plan.Container{Role: plan.Sidecar, Request: gi(10)}), builtIn, "4Gi 18Gi 16Gi", plan.Code{}},
+		"An init container runs alone.":            {beside(plan.Container{Role: plan.Init, Request: gi(10)}), builtIn, "4Gi 14Gi 12Gi", plan.Code{}},
+		"A request above the limit stops the pod.": {podOf(plan.Container{Request: gi(9), Limit: gi(2)}), builtIn, "- - 2Gi", plan.RequestAboveLimit},
+		"A limit without a unit evicts it.":        {podOf(plan.Container{Limit: Bytes(8)}), builtIn, "- - 8", plan.TinyLimit},
+		"A request of 0 reserves nothing.":         {podOf(plan.Container{Request: Bytes(0)}), builtIn, "- 8Gi 6Gi", plan.ZeroRequest},
+		"An init container's limit caps the pod.":  {beside(plan.Container{Role: plan.Init, Limit: gi(1)}), noLimit, "4Gi - 6Gi", plan.CappedBySidecar},
+		"Unless the workspace gets a limit too.":   {beside(plan.Container{Role: plan.Init, Limit: gi(1)}), builtIn, "4Gi 8Gi 6Gi", plan.Code{}},
+		"A volume cannot outgrow the pod's limit.": {podOf(plan.Container{Limit: gi(2)}, gi(3)), builtIn, "- - 2Gi", plan.SizeLimitAboveLimit},
+		"It may be as large as the limit, though.": {podOf(plan.Container{Limit: gi(2)}, gi(2)), builtIn, "- - 2Gi", plan.Code{}},
 	} {
 		p := plan.New(object.NewMap())
 		sizing := Decide(p, c.pod, c.defaults)

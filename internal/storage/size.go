@@ -4,12 +4,12 @@ package storage
 
 import (
 	"errors"
-	"math"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
 )
 
 // Resource is the name of node disk among a container's resources.
@@ -19,38 +19,10 @@ const Resource = "ephemeral-storage"
 const MinSize = 1 << 20
 
 // Size is a number of bytes that may be unset.
-type Size struct {
-	Bytes int64
-	Set   bool
-}
+type Size = plan.Amount
 
 // Bytes returns a size that is set.
 func Bytes(n int64) Size { return Size{Bytes: n, Set: true} }
-
-// Or returns s if it is set, else fallback.
-func (s Size) Or(fallback Size) Size {
-	if s.Set {
-		return s
-	}
-	return fallback
-}
-
-// String spells the size as the shorter of its binary and decimal quantities.
-// Specs hold this spelling, so it must never change.
-func (s Size) String() string {
-	binary := resource.NewQuantity(s.Bytes, resource.BinarySI).String()
-	if s.Bytes%1000 != 0 {
-		return binary
-	}
-	decimal := resource.NewQuantity(s.Bytes, resource.DecimalSI).String()
-	if len(decimal) < len(binary) {
-		return decimal
-	}
-	return binary
-}
-
-// Node returns the size as a value to add.
-func (s Size) Node() object.Node { return object.NewString(s.String()) }
 
 var (
 	errNotQuantity = errors.New("is not a quantity such as 4Gi")
@@ -108,10 +80,5 @@ func ReadSize(c *object.Cursor) Size {
 	return Size{Bytes: q.Value(), Set: ok}
 }
 
-// Sum adds two byte counts, stopping at the largest instead of wrapping.
-func Sum(a, b int64) int64 {
-	if a > math.MaxInt64-b {
-		return math.MaxInt64
-	}
-	return a + b
-}
+// Sum adds two byte counts. It stops at the largest int64 instead of wrapping around.
+func Sum(a, b int64) int64 { return plan.Sum(a, b) }

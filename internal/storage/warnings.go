@@ -3,7 +3,7 @@ package storage
 import "github.com/workspace-defaults/function-workspace-defaults/internal/plan"
 
 // warnOfOwnValues reports the worst fault of a container's own request and limit.
-func warnOfOwnValues(p *plan.Plan, own Container) {
+func warnOfOwnValues(p *plan.Plan, own plan.Container) {
 	switch {
 	case own.Request.Set && own.Limit.Set && own.Request.Bytes > own.Limit.Bytes:
 		p.Unrunnable = true
@@ -18,19 +18,19 @@ func warnOfOwnValues(p *plan.Plan, own Container) {
 
 // warnOfPodLimit covers the cap on the whole pod. The kubelet takes that to be
 // the sum of the containers' limits, even if only one container has a limit.
-func warnOfPodLimit(p *plan.Plan, decorated Pod, sizing Sizing) {
-	limit := Bytes(decorated.totalLimit())
+func warnOfPodLimit(p *plan.Plan) {
+	limit, request := Bytes(p.Pod.Limit()), Bytes(p.Pod.Request())
 	if limit.Bytes == 0 {
 		return
 	}
-	if !decorated.Workspace.Limit.Set && limit.Bytes < p.DiskRequest {
+	if !p.Pod.Container(p.Pod.Primary).Limit.Set && limit.Bytes < request.Bytes {
 		p.Report(plan.CappedBySidecar, "another container's %s limit caps the whole pod at %s, below the %s that it requests; remove that limit, or give the workspace's container one too",
-			Resource, limit, Bytes(p.DiskRequest))
+			Resource, limit, request)
 		return
 	}
 	var largest int64
-	for _, own := range decorated.EmptyDirs {
-		largest = max(largest, sizing.ForEmptyDir(own).Size.Bytes)
+	for _, dir := range p.Pod.EmptyDirs {
+		largest = max(largest, dir.SizeLimit.Bytes)
 	}
 	if largest > limit.Bytes {
 		p.Report(plan.SizeLimitAboveLimit, "an emptyDir's size limit (%s) is above the pod's %s limit (%s), so the pod is evicted before it gets there; raise the limit or lower the size limit",
@@ -40,7 +40,7 @@ func warnOfPodLimit(p *plan.Plan, decorated Pod, sizing Sizing) {
 
 // WarnOfShadowed warns if a container's sizes replace larger ones that the object
 // gives in another place, which is named by where.
-func WarnOfShadowed(p *plan.Plan, container, other Container, where string) {
+func WarnOfShadowed(p *plan.Plan, container, other plan.Container, where string) {
 	warn := func(field plan.Field, wins, loses Size) {
 		if wins.Set && wins.Bytes < loses.Bytes {
 			p.Report(plan.ShadowedSize, "its disk %s of %s in %s has no effect, as its container's %s wins; remove the container's, or raise it", field, loses, where, wins)

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/storage"
 )
 
@@ -20,8 +21,7 @@ const (
 
 // container is a container component.
 type container struct {
-	storage.Container
-	name string
+	plan.Container
 	// The operator merges each contribution into the container that is the mergeTarget.
 	mergeTarget  bool
 	contribution bool
@@ -36,7 +36,7 @@ type workspace struct {
 	containers  []container
 	volumes     []volume
 	// extraEmptyDirs are the disk emptyDirs that only pod-overrides declare.
-	extraEmptyDirs []storage.Size
+	extraEmptyDirs []plan.EmptyDir
 	// unseen names what brings in containers and volumes that we cannot see.
 	unseen    string
 	bootstrap bool
@@ -77,15 +77,14 @@ func (w *workspace) readComponent(component object.Entry, initOnly []string, var
 	case component.Field("container").Is(object.Map):
 		attributes := component.Field("attributes")
 		c := container{
-			Container:     storage.ReadContainer(attributes.Field(containerOverrides, "resources"), storage.Regular),
-			name:          component.Name,
+			Container:     storage.ReadContainer(component.Name, plan.Regular, attributes.Field(containerOverrides, "resources")),
 			mergeTarget:   isTrue(attributes.Field(mergeTargetAttribute)),
 			contribution:  isTrue(attributes.Field(contributionAttribute)),
 			overridden:    attributes.Field(containerOverrides).Present(),
 			mountsSources: component.Field("container", "mountSources").Bool(true),
 		}
-		if slices.Contains(initOnly, c.name) {
-			c.Role = storage.Init
+		if slices.Contains(initOnly, c.Name) {
+			c.Role = plan.Init
 		}
 		if c.contribution {
 			w.unseen = "a contribution"
@@ -133,21 +132,22 @@ func (w *workspace) primary() int {
 	if i >= 0 {
 		return i
 	}
-	return slices.IndexFunc(w.containers, func(c container) bool { return c.Role != storage.Init && !c.contribution })
+	return slices.IndexFunc(w.containers, func(c container) bool { return c.Role != plan.Init && !c.contribution })
 }
 
-// pod returns what the storage rules need, with containers[primary] as the one to size.
-func (w *workspace) pod(primary int) storage.Pod {
-	pod := storage.Pod{Workspace: w.containers[primary].Container, EmptyDirs: slices.Clone(w.extraEmptyDirs)}
-	for i, c := range w.containers {
-		if i != primary && !c.contribution {
-			pod.Others = append(pod.Others, c.Container)
+// pod returns the workspace's pod, with containers[primary] as the one to size.
+func (w *workspace) pod(primary int) plan.Pod {
+	pod := plan.Pod{Primary: w.containers[primary].Name}
+	for _, c := range w.containers {
+		if !c.contribution {
+			pod.Containers = append(pod.Containers, c.Container)
 		}
 	}
 	for _, v := range w.volumes {
 		if v.onDisk() {
-			pod.EmptyDirs = append(pod.EmptyDirs, v.size)
+			pod.EmptyDirs = append(pod.EmptyDirs, plan.EmptyDir{Name: v.Name, SizeLimit: v.size, Fixed: v.hasSizeField})
 		}
 	}
+	pod.EmptyDirs = append(pod.EmptyDirs, w.extraEmptyDirs...)
 	return pod
 }

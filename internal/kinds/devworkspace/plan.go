@@ -58,10 +58,10 @@ func (w *workspace) addStorage(p *plan.Plan, primary int, defaults storage.Defau
 	overriding := slices.IndexFunc(w.containers, func(c container) bool { return c.contribution && c.overridden })
 	if overriding >= 0 {
 		p.Report(plan.ContributionOverrides, "the %s of contribution %s replace those of the container that it joins, so set the disk request there",
-			containerOverrides, w.containers[overriding].name)
+			containerOverrides, w.containers[overriding].Name)
 	}
 	sizing := storage.Decide(p, w.pod(primary), defaults)
-	name := w.containers[primary].name
+	name := w.containers[primary].Name
 	resources := componentsPath.Named(name).Key("attributes", containerOverrides, "resources")
 	sizing.Request.Record(p, plan.Request, name, resources.Key("requests", storage.Resource))
 	sizing.Limit.Record(p, plan.Limit, name, resources.Key("limits", storage.Resource))
@@ -71,7 +71,7 @@ func (w *workspace) addStorage(p *plan.Plan, primary int, defaults storage.Defau
 			// An implicit projects is declared without ephemeral, so it stays
 			// persistent if the storage type changes.
 			w.volumes[i].size = record(p, sizing.ForEmptyDir(v.size), v)
-		case v.backing == plan.EmptyDir:
+		case v.backing == plan.Ephemeral:
 			p.Skip(v.sizePath(), defaults.EmptyDirSizeLimit.Layer, podOverrides+" move the volume off the node's disk")
 		case !v.implicit:
 			p.Skip(v.sizePath(), defaults.EmptyDirSizeLimit.Layer, "a declared persistent volume is never sized")
@@ -83,7 +83,7 @@ func (w *workspace) addStorage(p *plan.Plan, primary int, defaults storage.Defau
 // volume ends up with.
 func record(p *plan.Plan, choice storage.Choice, v volume) storage.Size {
 	path := v.sizePath()
-	if !v.size.Set && !object.Absent(path.Find(p.Decorated())) {
+	if !v.size.Set && v.hasSizeField {
 		p.Keep(path, nil, "the object sets it, to be empty or to a variable")
 		return v.size
 	}

@@ -1,6 +1,7 @@
 package devworkspace
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 
@@ -24,8 +25,8 @@ var storageTypes = map[string]storageType{
 	"common":        {plan.SharedClaim, true},
 	"per-user":      {plan.SharedClaim, true},
 	"per-workspace": {plan.OwnClaim, true},
-	"ephemeral":     {plan.EmptyDir, false},
-	"async":         {plan.EmptyDir, true},
+	"ephemeral":     {plan.Ephemeral, false},
+	"async":         {plan.Ephemeral, true},
 }
 
 // readStorageType makes a type that the operator doesn't know a failure of the cursor.
@@ -44,6 +45,8 @@ type volume struct {
 	implicit  bool
 	ephemeral bool
 	size      storage.Size
+	// hasSizeField is also true of a size that is empty or unknown, which we must not replace.
+	hasSizeField bool
 	// sizeUnknown marks a size from a variable that is defined elsewhere, such as in a parent.
 	sizeUnknown bool
 	backing     plan.Backing
@@ -53,7 +56,7 @@ type volume struct {
 
 // onDisk reports whether the volume takes the node's disk, rather than memory or a claim.
 func (v volume) onDisk() bool {
-	return v.backing == plan.EmptyDir && v.source == storage.Disk
+	return v.backing == plan.Ephemeral && v.source == storage.Disk
 }
 
 var variableReference = regexp.MustCompile(`\{\{\s*(.*?)\s*\}\}`)
@@ -63,6 +66,7 @@ func readVolume(component object.Entry, variables *object.Cursor) volume {
 	v := volume{Entry: component, ephemeral: component.Field("volume", "ephemeral").Bool(false)}
 	// Unlike a pod's sizes, this one must be a string, and may be empty.
 	field := component.Field("volume", "size")
+	v.hasSizeField = field.Present()
 	text := variableReference.ReplaceAllStringFunc(field.Text(), func(reference string) string {
 		value := variables.Field(variableReference.FindStringSubmatch(reference)[1])
 		v.sizeUnknown = v.sizeUnknown || !value.Present()
@@ -90,17 +94,17 @@ func (w *workspace) resolveVolumes(overrides []*object.Cursor) {
 		v := &w.volumes[i]
 		v.backing = w.storageType.backing
 		if v.ephemeral {
-			v.backing = plan.EmptyDir
+			v.backing = plan.Ephemeral
 		}
 		override, ok := overridden[v.Name]
-		if ok && v.backing == plan.EmptyDir {
+		if ok && v.backing == plan.Ephemeral {
 			v.source, v.size = override.source, override.size.Or(v.size)
 			delete(overridden, v.Name)
 		}
 	}
-	for _, extra := range overridden {
-		if extra.source == storage.Disk {
-			w.extraEmptyDirs = append(w.extraEmptyDirs, extra.size) // Only summed, so order is no matter.
+	for _, name := range slices.Sorted(maps.Keys(overridden)) {
+		if overridden[name].source == storage.Disk {
+			w.extraEmptyDirs = append(w.extraEmptyDirs, plan.EmptyDir{Name: name, SizeLimit: overridden[name].size, Fixed: true})
 		}
 	}
 }

@@ -9,50 +9,65 @@ import (
 
 // pod is a workspace pod's disk, as the operator will build it.
 type pod struct {
-	storage.Pod
-	// volumes names the entries of EmptyDirs.
+	plan.Pod
+	// volumes holds the object's entry for each of the pod's EmptyDirs.
 	volumes []object.Entry
 	share   storage.Source
 	// inSpec and inContainer are the two places that size the workspace's container.
-	inSpec, inContainer storage.Container
+	inSpec, inContainer plan.Container
 }
 
-// readPod reads a Workspace's spec. The pod has a share volume even if that lists none.
+// readPod reads a Workspace's spec, and adds what the operator puts into every pod.
 func readPod(spec *object.Cursor) pod {
-	p := pod{share: storage.Disk}
-	p.inSpec = storage.ReadContainer(spec.Field("resources"), storage.Regular)
-	podSpec := spec.Field("podTemplate", "spec")
-	for _, entry := range podSpec.Field("containers").Entries() {
-		c := storage.ReadContainer(entry.Field("resources"), storage.Regular)
-		if entry.Name == template.PulumiContainer {
-			p.inContainer = c
-		} else {
-			p.Others = append(p.Others, c)
-		}
-	}
-	// The operator lays the container over spec.resources key by key.
-	p.Workspace = storage.Container{Request: p.inContainer.Request.Or(p.inSpec.Request), Limit: p.inContainer.Limit.Or(p.inSpec.Limit)}
-	for _, entry := range podSpec.Field("initContainers").Entries() {
-		role := storage.Init
-		if entry.Field("restartPolicy").Text() == "Always" {
-			role = storage.Sidecar
-		}
-		p.Others = append(p.Others, storage.ReadContainer(entry.Field("resources"), role))
-	}
+	p := pod{Pod: plan.Pod{Primary: template.PulumiContainer}, share: storage.Disk}
+	p.readContainers(spec)
 	shareListed := false
-	for _, entry := range podSpec.Field("volumes").Entries() {
+	for _, entry := range spec.Field("podTemplate", "spec", "volumes").Entries() {
 		source, size := storage.ReadVolume(entry.Cursor)
 		if entry.Name == template.ShareVolume {
 			shareListed, p.share = true, source
 		}
 		if source == storage.Disk {
-			p.volumes, p.EmptyDirs = append(p.volumes, entry), append(p.EmptyDirs, size)
+			p.addEmptyDir(entry, size)
 		}
 	}
 	if !shareListed {
-		p.volumes, p.EmptyDirs = append(p.volumes, object.Entry{Name: template.ShareVolume}), append(p.EmptyDirs, storage.Size{})
+		p.addEmptyDir(object.Entry{Name: template.ShareVolume}, storage.Size{})
 	}
 	return p
+}
+
+// readContainers puts the pulumi container first, and the init containers last.
+func (p *pod) readContainers(spec *object.Cursor) {
+	p.inSpec = storage.ReadContainer(template.PulumiContainer, plan.Regular, spec.Field("resources"))
+	p.Containers = append(make([]plan.Container, 0, 2), p.inSpec)
+	podSpec := spec.Field("podTemplate", "spec")
+	for _, entry := range podSpec.Field("containers").Entries() {
+		c := storage.ReadContainer(entry.Name, plan.Regular, entry.Field("resources"))
+		if entry.Name != template.PulumiContainer {
+			p.Containers = append(p.Containers, c)
+			continue
+		}
+		// The operator lays the container over spec.resources key by key.
+		p.inContainer = c
+		p.Containers[0].Request, p.Containers[0].Limit = c.Request.Or(p.inSpec.Request), c.Limit.Or(p.inSpec.Limit)
+	}
+	for _, entry := range podSpec.Field("initContainers").Entries() {
+		role := plan.Init
+		if entry.Field("restartPolicy").Text() == "Always" {
+			role = plan.Sidecar
+		}
+		p.Containers = append(p.Containers, storage.ReadContainer(entry.Name, role, entry.Field("resources")))
+	}
+	if p.Container(template.BootstrapContainer) == nil {
+		p.Containers = append(p.Containers, plan.Container{Name: template.BootstrapContainer, Role: plan.Init})
+	}
+}
+
+// addEmptyDir adds a volume that is on the node's disk.
+func (p *pod) addEmptyDir(entry object.Entry, sizeLimit storage.Size) {
+	p.volumes = append(p.volumes, entry)
+	p.EmptyDirs = append(p.EmptyDirs, plan.EmptyDir{Name: entry.Name, SizeLimit: sizeLimit})
 }
 
 // addStorage runs the storage rules, and records each choice at its place in the object.
@@ -72,7 +87,7 @@ func addStorage(p *plan.Plan, defaults storage.Defaults, at *Kind) error {
 		if volume.Name != template.ShareVolume {
 			path = sizeLimitPath(at.pod, volume)
 		}
-		sizing.ForEmptyDir(pod.EmptyDirs[i]).Record(p, plan.SizeLimit, volume.Name, path)
+		sizing.ForEmptyDir(pod.EmptyDirs[i].SizeLimit).Record(p, plan.SizeLimit, volume.Name, path)
 	}
 	switch pod.share {
 	case storage.Memory:

@@ -44,7 +44,7 @@ func (f *filler) volumeObjection(u template.Unit) string {
 // would cap the workspace below what it asks for.
 func (f *filler) shareObjection(u template.Unit) string {
 	_, size := storage.ReadVolume(object.Read(u.Value))
-	if size.Set && size.Bytes < readPod(f.spec).TotalRequest() {
+	if size.Set && size.Bytes < readPod(f.spec).Request() {
 		return "its size limit is below the disk that the object requests"
 	}
 	return ""

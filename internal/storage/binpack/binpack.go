@@ -3,6 +3,7 @@ package binpack
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 )
 
@@ -10,6 +11,38 @@ import (
 type Group struct {
 	Size  int64
 	Count int
+}
+
+// Fitting says how some requests fit on nodes of one size.
+type Fitting struct {
+	// Groups counts the requests above zero by size, smallest first.
+	Groups []Group
+	// TooLarge counts the requests that fit no node. They are left out of the numbers below.
+	TooLarge int
+	// Needed nodes are enough, and fewer than AtLeast are not.
+	AtLeast, Needed int
+}
+
+// Fit places requests on as few nodes as it can. Each node has disk bytes to give.
+func Fit(requests []int64, disk int64) Fitting {
+	counts := map[int64]int{}
+	for _, request := range requests {
+		counts[request]++
+	}
+	delete(counts, 0)
+	var f Fitting
+	var fitting []Group
+	for _, size := range slices.Sorted(maps.Keys(counts)) {
+		group := Group{Size: size, Count: counts[size]}
+		f.Groups = append(f.Groups, group)
+		if size > disk {
+			f.TooLarge += group.Count
+		} else {
+			fitting = append(fitting, group)
+		}
+	}
+	f.AtLeast, f.Needed = Fewest(fitting, disk)
+	return f
 }
 
 // maxStates keeps the exact search to a fraction of a second.
