@@ -1,4 +1,5 @@
-# Alert when this has had no successful Job for a while. The Job's log is the report.
+# For clusters without Prometheus; otherwise use deployment.yaml. Alert when this has
+# had no successful Job for a while. The Job's log is the report.
 apiVersion: batch/v1
 kind: CronJob
 metadata:
@@ -30,6 +31,9 @@ spec:
               args:
                 - audit
                 - --check
+                # If the cluster's CA did not sign the kubelets' certificates, add
+                # --kubelet-certificate-authority or --kubelet-insecure-tls.
+                - --node-stats=kubelet
                 - --policy-inline
                 # Replace with the policy that your function, step or admission uses.
                 - |

@@ -1,18 +1,17 @@
-# Only the kubelet knows a pod's disk use, and audit asks it through the API server.
+# Only the kubelet knows a pod's disk use. With --node-stats=kubelet, audit asks each
+# kubelet directly, and this right opens its statistics and nothing else.
 #
-# This right reaches far beyond statistics. It opens the kubelet's whole API to GET,
-# which includes every pod's logs and, over a WebSocket, running commands in any
-# container. Treat whoever holds it as an administrator of every node, and so too
-# whoever can create pods in this service account's namespace.
+# Don't grant nodes/proxy here, which --node-stats=proxy needs. That right can read
+# every pod's logs and run commands in any container.
 #
-# Without it, audit reports everything else and marks use as unknown.
+# Without this role, audit reports everything else and marks use as unknown.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: workspace-defaults-audit-node-stats
 rules:
   - apiGroups: [""]
-    resources: [nodes/proxy]
+    resources: [nodes/stats]
     verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -15,27 +15,22 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// A Kubelet is where a node's kubelet listens. It is zero if the node doesn't say.
-type Kubelet struct {
-	Address string
-	Port    int32
-}
-
 // kubeletAddressTypes is in order of preference. Pods often cannot resolve a node's names.
 var kubeletAddressTypes = []corev1.NodeAddressType{
 	corev1.NodeInternalIP, corev1.NodeExternalIP, corev1.NodeInternalDNS, corev1.NodeHostName, corev1.NodeExternalDNS,
 }
 
-// KubeletOf reads a kubelet's address from its node.
-func KubeletOf(node *corev1.Node) Kubelet {
+// kubeletAddress returns the host and port of a node's kubelet, or "" if the node doesn't say.
+func kubeletAddress(node *corev1.Node) string {
+	port := int(node.Status.DaemonEndpoints.KubeletEndpoint.Port)
 	for _, preferred := range kubeletAddressTypes {
 		for _, address := range node.Status.Addresses {
-			if address.Type == preferred {
-				return Kubelet{Address: address.Address, Port: node.Status.DaemonEndpoints.KubeletEndpoint.Port}
+			if address.Type == preferred && address.Address != "" && port != 0 {
+				return net.JoinHostPort(address.Address, strconv.Itoa(port))
 			}
 		}
 	}
-	return Kubelet{}
+	return ""
 }
 
 // KubeletTLS says how to verify the kubelets. By default, their certificates
@@ -80,13 +75,13 @@ func NewKubelets(o Options, trust KubeletTLS) (*Kubelets, error) {
 	}}, nil
 }
 
-// Summary returns the JSON of a kubelet's Summary API. The usual errors don't
+// Summary returns the JSON of a node's Summary API. The usual errors don't
 // name the node, so that a report can group them.
-func (k *Kubelets) Summary(ctx context.Context, kubelet Kubelet) ([]byte, error) {
-	if kubelet.Address == "" || kubelet.Port == 0 {
+func (k *Kubelets) Summary(ctx context.Context, node *corev1.Node) ([]byte, error) {
+	address := url.URL{Scheme: "https", Host: kubeletAddress(node), Path: "/stats/summary"}
+	if address.Host == "" {
 		return nil, errors.New("the node publishes no address and port for its kubelet")
 	}
-	address := url.URL{Scheme: "https", Host: net.JoinHostPort(kubelet.Address, strconv.Itoa(int(kubelet.Port))), Path: "/stats/summary"}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err != nil {
 		return nil, fmt.Errorf("cannot use the kubelet's address: %w", err)

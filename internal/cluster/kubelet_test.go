@@ -18,21 +18,21 @@ import (
 	certutil "k8s.io/client-go/util/cert"
 )
 
-func TestKubeletOf(t *testing.T) {
+func TestKubeletAddress(t *testing.T) {
 	node := &corev1.Node{}
 	node.Status.DaemonEndpoints.KubeletEndpoint.Port = 10250
 	for _, tc := range []struct {
 		reason string
 		add    corev1.NodeAddress
-		want   Kubelet
+		want   string
 	}{
-		{"an address of no known type is none", corev1.NodeAddress{Type: "Other", Address: "other"}, Kubelet{}},
-		{"a name will do", corev1.NodeAddress{Type: corev1.NodeHostName, Address: "localhost"}, Kubelet{"localhost", 10250}},
-		{"an internal address is best", corev1.NodeAddress{Type: corev1.NodeInternalIP, Address: "::1"}, Kubelet{"::1", 10250}},
-		{"of two, the first is the primary", corev1.NodeAddress{Type: corev1.NodeInternalIP, Address: "127.0.0.1"}, Kubelet{"::1", 10250}},
+		{"an address of no known type is none", corev1.NodeAddress{Type: "Other", Address: "other"}, ""},
+		{"a name will do", corev1.NodeAddress{Type: corev1.NodeHostName, Address: "localhost"}, "localhost:10250"},
+		{"an internal address is best", corev1.NodeAddress{Type: corev1.NodeInternalIP, Address: "::1"}, "[::1]:10250"},
+		{"of two, the first is the primary", corev1.NodeAddress{Type: corev1.NodeInternalIP, Address: "127.0.0.1"}, "[::1]:10250"},
 	} {
 		node.Status.Addresses = append(node.Status.Addresses, tc.add)
-		if got := KubeletOf(node); got != tc.want {
+		if got := kubeletAddress(node); got != tc.want {
 			t.Errorf("%s: want %v, got %v", tc.reason, tc.want, got)
 		}
 	}
@@ -59,8 +59,11 @@ func TestKubeletSummary(t *testing.T) {
 	defer standIn.Close()
 	stopped := httptest.NewServer(nil)
 	stopped.Close()
-	at := func(s *httptest.Server) Kubelet {
-		return Kubelet{"127.0.0.1", int32(s.Listener.Addr().(*net.TCPAddr).Port)}
+	at := func(s *httptest.Server) *corev1.Node {
+		node := &corev1.Node{}
+		node.Status.Addresses = []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: "127.0.0.1"}}
+		node.Status.DaemonEndpoints.KubeletEndpoint.Port = int32(s.Listener.Addr().(*net.TCPAddr).Port)
+		return node
 	}
 
 	ownCA := write("own.crt", pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: standIn.Certificate().Raw}))
@@ -74,7 +77,7 @@ func TestKubeletSummary(t *testing.T) {
 	for _, tc := range []struct {
 		reason, cluster string
 		trust           KubeletTLS
-		kubelet         Kubelet
+		node            *corev1.Node
 		status          int32
 		want            string
 	}{
@@ -91,7 +94,7 @@ func TestKubeletSummary(t *testing.T) {
 		{"unknown credentials", "", KubeletTLS{Insecure: true}, at(standIn), 401, "webhook authentication"},
 		{"a redirect is not followed", "", KubeletTLS{Insecure: true}, at(standIn), 302, "answered 302 Found"},
 		{"a closed port reads the same on every node", "", KubeletTLS{}, at(stopped), 0, "cannot reach the kubelet (connect: connection refused)"},
-		{"a node without an address", "", KubeletTLS{}, Kubelet{}, 0, "publishes no address"},
+		{"a node without an address", "", KubeletTLS{}, &corev1.Node{}, 0, "publishes no address"},
 	} {
 		status.Store(tc.status)
 		requests.Store(0)
@@ -102,7 +105,7 @@ clusters: [{name: a, cluster: {server: %q, %s}}]`, standIn.URL, tc.cluster))
 		var body []byte
 		kubelets, err := NewKubelets(Options{Kubeconfig: kubeconfig}, tc.trust)
 		if err == nil {
-			body, err = kubelets.Summary(t.Context(), tc.kubelet)
+			body, err = kubelets.Summary(t.Context(), tc.node)
 		}
 		got := string(body)
 		if err != nil {
