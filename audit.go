@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"slices"
 	"strings"
@@ -13,15 +14,19 @@ import (
 
 	"golang.org/x/term"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/ptr"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/audit"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/cluster"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/monitor"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/report"
 )
 
 const (
 	// sampleInterval is half the time that the kubelet takes to measure a volume again.
 	sampleInterval = 30 * time.Second
+	// listenInterval is how often the kubelet measures a volume, at best.
+	listenInterval = time.Minute
 	// nodeTimeout is how long a node has to give its statistics.
 	nodeTimeout = 15 * time.Second
 	// maxWidth is where sentences wrap, unless the terminal is narrower.
@@ -40,6 +45,11 @@ type auditCmd struct {
 	For        time.Duration `help:"Keep sampling for this long, and judge each workspace by its peak." placeholder:"DURATION"`
 	Kubeconfig filledFlag    `help:"The kubeconfig. The default is KUBECONFIG, then ~/.kube/config, then the pod's service account." placeholder:"FILE"`
 	Context    filledFlag    `help:"The kubeconfig's context." placeholder:"NAME"`
+
+	Listen   filledFlag     `help:"Keep sampling, and serve /metrics, /healthz and /readyz at this address, such as :8080." placeholder:"ADDRESS" xor:"mode"`
+	Interval *time.Duration `help:"The time between the samples of --listen. The default is 1m." placeholder:"DURATION"`
+
+	sourceFlags `embed:""`
 }
 
 // Validate is called by kong, which reports its error as bad usage.
@@ -59,6 +69,22 @@ func (c *auditCmd) Validate() error {
 			return fmt.Errorf("--ignore: %q is not a code of audit; use one of %s", code, strings.Join(audit.Codes(), ", "))
 		}
 	}
+	return cmp.Or(c.validateSampling(), c.validateSource())
+}
+
+// validateSampling refuses each flag that the way of sampling would leave unused.
+func (c *auditCmd) validateSampling() error {
+	listens := c.Listen != ""
+	switch {
+	case c.Interval != nil && !listens:
+		return errors.New("--interval is the time between the samples of --listen; add --listen, or leave it out")
+	case c.Interval != nil && *c.Interval <= 0:
+		return errors.New("--interval: must be above 0")
+	case listens && (c.For > 0 || c.Output == "json"):
+		return errors.New("--listen samples until it is stopped and prints no report, so it can't be used with --for or --output=json")
+	case c.Prometheus != nil && (listens || c.For > 0):
+		return errors.New("--prometheus reads earlier samples and takes none, so it can't be used with --listen or --for")
+	}
 	return nil
 }
 
@@ -73,7 +99,7 @@ func (c *auditCmd) policyName() string {
 	return "the built-in policy"
 }
 
-// Run reads the cluster, and prints the report or a suggested policy.
+// Run reads the cluster, and prints the report or a suggested policy, or serves metrics.
 func (c *auditCmd) Run(ctx context.Context, s streams) error {
 	p, err := c.load()
 	if err != nil {
@@ -82,7 +108,20 @@ func (c *auditCmd) Run(ctx context.Context, s streams) error {
 	for _, warning := range p.Warnings {
 		report.Linef(s.err, "warning: policy: %s", warning)
 	}
-	fleet, err := c.read(ctx, s.err)
+	client, options, err := c.connect(ctx)
+	if err != nil {
+		return err
+	}
+	if c.Listen != "" {
+		return c.listen(ctx, s.err, func(ctx context.Context) (*audit.Report, error) {
+			fleet, err := audit.Read(ctx, client, options)
+			if err != nil {
+				return nil, err
+			}
+			return fleet.Judge(p), nil
+		})
+	}
+	fleet, err := readWithProgress(ctx, client, options, s.err)
 	if err != nil {
 		return err
 	}
@@ -111,12 +150,8 @@ func (c *auditCmd) Run(ctx context.Context, s streams) error {
 	return nil
 }
 
-// read reads the cluster, and shows its progress if status is a terminal.
-func (c *auditCmd) read(ctx context.Context, status io.Writer) (*audit.Fleet, error) {
-	client, err := cluster.New(cluster.Options{Kubeconfig: string(c.Kubeconfig), Context: string(c.Context), UserAgent: name + "/" + buildVersion()})
-	if err != nil {
-		return nil, err
-	}
+// connect returns a client for the cluster, and what to read with it.
+func (c *auditCmd) connect(ctx context.Context) (*cluster.Client, audit.Options, error) {
 	// A fix must act on the cluster that was audited, not on kubectl's default.
 	kubectl := []string{"kubectl"}
 	if c.Kubeconfig != "" {
@@ -125,21 +160,43 @@ func (c *auditCmd) read(ctx context.Context, status io.Writer) (*audit.Fleet, er
 	if c.Context != "" {
 		kubectl = append(kubectl, "--context="+string(c.Context))
 	}
-	width := terminalWidth(status)
-	progress := func(text string) {
-		if width > 0 {
-			fmt.Fprintf(status, "\r\x1b[K%.*s", width-1, text)
-		}
-	}
-	defer progress("")
-	return audit.Read(ctx, client, audit.Options{
+	options := audit.Options{
 		Namespace:   string(c.Namespace),
 		For:         c.For,
 		Interval:    min(sampleInterval, c.For/4),
 		NodeTimeout: nodeTimeout,
 		Kubectl:     kubectl,
-		Progress:    progress,
-	})
+	}
+	access := cluster.Options{Kubeconfig: string(c.Kubeconfig), Context: string(c.Context), UserAgent: name + "/" + buildVersion()}
+	client, err := cluster.New(access)
+	if err != nil {
+		return nil, options, err
+	}
+	options, err = c.withSource(ctx, options, access)
+	return client, options, err
+}
+
+// listen serves the samples until a signal ends ctx.
+func (c *auditCmd) listen(ctx context.Context, log io.Writer, sample func(context.Context) (*audit.Report, error)) error {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", string(c.Listen))
+	if err != nil {
+		return fmt.Errorf("cannot use --listen, which takes a free address such as :8080: %w", err)
+	}
+	m := &monitor.Monitor{Sample: sample, Interval: ptr.Deref(c.Interval, listenInterval), Log: log}
+	report.Linef(log, "serving /metrics at %s, and judging %s every %s", listener.Addr(), c.policyName(), m.Interval)
+	return m.Serve(ctx, listener)
+}
+
+// readWithProgress reads the cluster, and shows its progress if status is a terminal.
+func readWithProgress(ctx context.Context, client *cluster.Client, options audit.Options, status io.Writer) (*audit.Fleet, error) {
+	width := terminalWidth(status)
+	options.Progress = func(text string) {
+		if width > 0 {
+			fmt.Fprintf(status, "\r\x1b[K%.*s", width-1, text)
+		}
+	}
+	defer options.Progress("")
+	return audit.Read(ctx, client, options)
 }
 
 // terminalWidth returns 0 unless w is a terminal.

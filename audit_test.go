@@ -14,7 +14,9 @@ func TestAudit(t *testing.T) {
 	server := fleet.NewServer(t)
 	stack := fleet.Stack(t, "team", "bare", "")
 	server.Add(stack)
-	server.AddNode(fleet.Node("node", fleet.GiB(100), fleet.GiB(90)), fleet.GiB(100))
+	node := fleet.Node("node", fleet.GiB(100), fleet.GiB(90))
+	server.StartKubelet(node)
+	server.AddNode(node, fleet.GiB(100))
 	server.Run(fleet.PodOf(t, stack, "node"), fleet.Use{Volume: fleet.GiB(1)})
 	t.Setenv("KUBECONFIG", server.Kubeconfig)
 
@@ -44,6 +46,28 @@ func TestAudit(t *testing.T) {
 		{"a duration needs a unit", "--for 10", exitUsage, "", "--for"},
 		{"and cannot be negative", "--for=-1m", exitUsage, "", "cannot be negative"},
 		{"a list is no namespace", "-n a,b", exitUsage, "", "not the name of a namespace"},
+
+		{"a kubelet is asked directly", "-o json --node-stats kubelet --kubelet-certificate-authority " + server.KubeletCA(), 0, `"usedBytes": 1073741824`, ""},
+		{"or without verifying it", "-o json --node-stats kubelet --kubelet-insecure-tls", 0, `"usedBytes": 1073741824`, ""},
+		{"but only if told to", "--suggest --node-stats kubelet", exitFailure, "", "pass --kubelet-certificate-authority"},
+		{"a CA is no use unverified", "--node-stats kubelet --kubelet-insecure-tls --kubelet-certificate-authority a", exitUsage, "", "can't be used together"},
+		{"nor through the proxy", "--kubelet-certificate-authority a", exitUsage, "", "need --node-stats=kubelet"},
+
+		{"a port alone is no address", "--listen 8080", exitFailure, "", "such as :8080"},
+		{"a listener checks nothing", "--listen 127.0.0.1:0 --check", exitUsage, "", "can't be used together"},
+		{"and has no end", "--listen 127.0.0.1:0 --for 1m", exitUsage, "", "until it is stopped"},
+		{"it needs a pause", "--listen 127.0.0.1:0 --interval 0s", exitUsage, "", "above 0"},
+		{"an interval needs a listener", "--interval 1m", exitUsage, "", "add --listen"},
+
+		{"an unreachable Prometheus", "--history 2w --prometheus " + stopped.URL, exitFailure, "", "cannot read the history from Prometheus at " + stopped.URL},
+		{"a host is no URL", "--prometheus localhost:9090", exitUsage, "", "whole URL"},
+		{"nor is nothing", "--prometheus=", exitUsage, "", "whole URL"},
+		{"a history needs a unit", "--history 14 --prometheus " + stopped.URL, exitUsage, "", "--history"},
+		{"and a length", "--history 0 --prometheus " + stopped.URL, exitUsage, "", "above 0"},
+		{"and a Prometheus", "--history 14d", exitUsage, "", "need --prometheus"},
+		{"a CA would not protect HTTP", "--prometheus-certificate-authority a --prometheus " + stopped.URL, exitUsage, "", "https://"},
+		{"history takes no samples", "--for 1m --prometheus " + stopped.URL, exitUsage, "", "takes none"},
+		{"and asks no kubelet", "--node-stats kubelet --prometheus " + stopped.URL, exitUsage, "", "asks no node"},
 	} {
 		var stdout, stderr strings.Builder
 		code := run(append([]string{"audit"}, strings.Fields(tc.args)...), streams{out: &stdout, err: &stderr})

@@ -23,7 +23,7 @@ rules:
     resources: [stacks]
     verbs: [list]
   - apiGroups: [auto.pulumi.com]
-    resources: [workspaces]
+    resources: [updates, workspaces]
     verbs: [list]
   - apiGroups: [workspace.devfile.io]
     resources: [devworkspaces]

@@ -54,6 +54,8 @@ func NewKubelets(o Options, trust KubeletTLS) (*Kubelets, error) {
 		return nil, err
 	}
 	config.UserAgent = o.UserAgent
+	// Each connection carries one request, and a closed HTTP/2 connection lingers in memory.
+	config.NextProtos = []string{"http/1.1"}
 	// A kubeconfig's server name and insecure-skip-tls-verify are about the API server alone.
 	config.ServerName = ""
 	config.Insecure = trust.Insecure

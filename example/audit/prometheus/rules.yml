@@ -39,7 +39,10 @@ groups:
           runbook_url: https://github.com/workspace-defaults/function-workspace-defaults/blob/main/docs/monitoring.md#workspaceevicted
 
       - alert: WorkspaceDownForDisk
-        expr: max by (kind, namespace, name, code) (function_workspace_defaults_finding{code=~"BrokenInstall|Locked|OutOfSync|Unschedulable"})
+        expr: |
+          max by (kind, namespace, name, code) (
+            function_workspace_defaults_finding{code=~"BrokenInstall|Locked|OutOfSync|Unschedulable|UpdateFailed|UpdateHung", severity="warning"}
+          )
         for: 5m
         labels:
           severity: critical

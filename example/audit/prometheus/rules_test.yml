@@ -65,15 +65,21 @@ tests:
   - name: A workspace is down after five minutes of a finding that stops it
     interval: 1m
     input_series:
-      - series: 'function_workspace_defaults_finding{kind="Stack", namespace="shop", name="orders", code="BrokenInstall"}'
+      - series: 'function_workspace_defaults_finding{kind="Stack", namespace="shop", name="orders", code="BrokenInstall", severity="warning"}'
         values: 1x6 stale
-      - series: 'function_workspace_defaults_finding{kind="Stack", namespace="shop", name="orders", code="Locked"}'
+      - series: 'function_workspace_defaults_finding{kind="Stack", namespace="shop", name="orders", code="Locked", severity="warning"}'
         values: 1x6 stale
-      - series: 'function_workspace_defaults_finding{kind="Stack", namespace="shop", name="orders", code="OutOfSync"}'
+      - series: 'function_workspace_defaults_finding{kind="Stack", namespace="shop", name="orders", code="OutOfSync", severity="warning"}'
         values: 1x6 stale
-      - series: 'function_workspace_defaults_finding{kind="Stack", namespace="shop", name="orders", code="Unschedulable"}'
+      - series: 'function_workspace_defaults_finding{kind="Stack", namespace="shop", name="orders", code="Unschedulable", severity="warning"}'
         values: 1x6 stale
-      - series: 'function_workspace_defaults_finding{kind="Stack", namespace="shop", name="small", code="OverRequest"}'
+      - series: 'function_workspace_defaults_finding{kind="Stack", namespace="shop", name="orders", code="UpdateFailed", severity="warning"}'
+        values: 1x6 stale
+      - series: 'function_workspace_defaults_finding{kind="Stack", namespace="shop", name="orders", code="UpdateHung", severity="warning"}'
+        values: 1x6 stale
+      - series: 'function_workspace_defaults_finding{kind="Stack", namespace="shop", name="mended", code="Unschedulable", severity="note"}'
+        values: 1x6 stale
+      - series: 'function_workspace_defaults_finding{kind="Stack", namespace="shop", name="small", code="OverRequest", severity="warning"}'
         values: 1x7
     alert_rule_test:
       - {eval_time: 4m, alertname: WorkspaceDownForDisk, exp_alerts: []}
@@ -96,16 +102,24 @@ tests:
             exp_annotations:
               summary: "Stack shop/orders cannot run: Unschedulable."
               runbook_url: https://github.com/workspace-defaults/function-workspace-defaults/blob/main/docs/monitoring.md#workspacedownfordisk
+          - exp_labels: {severity: critical, kind: Stack, namespace: shop, name: orders, code: UpdateFailed}
+            exp_annotations:
+              summary: "Stack shop/orders cannot run: UpdateFailed."
+              runbook_url: https://github.com/workspace-defaults/function-workspace-defaults/blob/main/docs/monitoring.md#workspacedownfordisk
+          - exp_labels: {severity: critical, kind: Stack, namespace: shop, name: orders, code: UpdateHung}
+            exp_annotations:
+              summary: "Stack shop/orders cannot run: UpdateHung."
+              runbook_url: https://github.com/workspace-defaults/function-workspace-defaults/blob/main/docs/monitoring.md#workspacedownfordisk
       - {eval_time: 7m, alertname: WorkspaceDownForDisk, exp_alerts: []}
 
   - name: A node is at risk after five minutes
     interval: 1m
     input_series:
-      - series: 'function_workspace_defaults_finding{kind="Node", name="a", code="NodeAtRisk"}'
+      - series: 'function_workspace_defaults_finding{kind="Node", name="a", code="NodeAtRisk", severity="warning"}'
         values: 1x6 stale
-      - series: 'function_workspace_defaults_finding{kind="Node", name="brief", code="NodeAtRisk"}'
+      - series: 'function_workspace_defaults_finding{kind="Node", name="brief", code="NodeAtRisk", severity="warning"}'
         values: 1x2 stale
-      - series: 'function_workspace_defaults_finding{kind="Stack", namespace="shop", name="small", code="OverRequest"}'
+      - series: 'function_workspace_defaults_finding{kind="Stack", namespace="shop", name="small", code="OverRequest", severity="warning"}'
         values: 1x7
     alert_rule_test:
       - {eval_time: 4m, alertname: WorkspaceNodeAtRisk, exp_alerts: []}
