@@ -1,10 +1,12 @@
 // Package cluster runs a real Kubernetes control plane on loopback for the
 // length of a test: etcd, the API server, the scheduler and the controller
-// manager. It has no kubelet, so pods are scheduled but never run.
+// manager. Its pods are scheduled but never run, unless test/node adds a kubelet.
 package cluster
 
 import (
+	"cmp"
 	"context"
+	"net"
 	"os/exec"
 	"path/filepath"
 	"testing"
@@ -21,6 +23,9 @@ import (
 
 // Options adjust a cluster. The zero value is a good one.
 type Options struct {
+	// Address is where the API server listens. Empty means a free port on loopback.
+	Address string
+
 	// CRDs are globs that choose files in the CRD directory. Empty means all.
 	CRDs []string
 
@@ -41,6 +46,10 @@ type Cluster struct {
 	Client     kubernetes.Interface
 	Dynamic    dynamic.Interface
 
+	// CertFile and KeyFile hold the cluster's one certificate. It is its own
+	// authority, serves the API server's host, and names an administrator.
+	CertFile, KeyFile string
+
 	mapper *restmapper.DeferredDiscoveryRESTMapper
 }
 
@@ -49,14 +58,18 @@ type Cluster struct {
 func Start(tb testing.TB, o Options) *Cluster {
 	tb.Helper()
 	crds := upstreamCRDs(tb, o.CRDs)
-	creds := newCredentials(tb)
-	c := startAPIServer(tb, startEtcd(tb, o.EtcdFlags), creds, o.APIServerFlags)
+	host, port, err := net.SplitHostPort(cmp.Or(o.Address, tools.FreeAddress(tb)))
+	if err != nil {
+		tb.Fatal(err)
+	}
+	creds := newCredentials(tb, host)
+	c := startAPIServer(tb, host, port, startEtcd(tb, o.EtcdFlags), creds, o.APIServerFlags)
 	c.InstallCRDs(tb, crds...)
 
 	common := []string{"--kubeconfig=" + c.Kubeconfig, "--leader-elect=false", "--secure-port=0"}
 	start(tb, "kube-scheduler", common...)
 	manager := append([]string{
-		"--service-account-private-key-file=" + creds.signingKeyFile,
+		"--service-account-private-key-file=" + creds.keyFile,
 		"--root-ca-file=" + c.Config.CAFile,
 		"--flex-volume-plugin-dir=" + tb.TempDir(),
 		"--kube-api-qps=200", "--kube-api-burst=400",
@@ -84,32 +97,32 @@ func startEtcd(tb testing.TB, flags []string) (url string) {
 	return "http://" + client
 }
 
-func startAPIServer(tb testing.TB, etcd string, creds credentials, flags []string) *Cluster {
+func startAPIServer(tb testing.TB, host, port, etcd string, creds credentials, flags []string) *Cluster {
 	tb.Helper()
-	port, certDir := tools.FreePort(tb), tb.TempDir()
 	usual := []string{
 		"--etcd-servers=" + etcd,
-		"--bind-address=127.0.0.1",
-		"--advertise-address=127.0.0.1",
+		"--bind-address=" + host,
+		"--advertise-address=" + host,
 		"--endpoint-reconciler-type=none", // Endpoints may not be on loopback.
 		"--secure-port=" + port,
-		"--cert-dir=" + certDir,
+		"--tls-cert-file=" + creds.certFile,
+		"--tls-private-key-file=" + creds.keyFile,
+		"--kubelet-client-certificate=" + creds.certFile,
+		"--kubelet-client-key=" + creds.keyFile,
 		"--authorization-mode=RBAC",
 		"--token-auth-file=" + creds.tokenFile,
 		"--service-account-issuer=https://kubernetes.default.svc",
-		"--service-account-key-file=" + creds.signingKeyFile,
-		"--service-account-signing-key-file=" + creds.signingKeyFile,
+		"--service-account-key-file=" + creds.keyFile,
+		"--service-account-signing-key-file=" + creds.keyFile,
 		"--service-cluster-ip-range=10.96.0.0/24",
 		"--allow-privileged",
 	}
 	server := start(tb, "kube-apiserver", append(usual, flags...)...)
-	// The server writes its self-signed certificate before it listens.
-	server.AwaitListening(tb, "127.0.0.1:"+port)
 
-	c := &Cluster{Config: &rest.Config{
-		Host:            "https://127.0.0.1:" + port,
+	c := &Cluster{CertFile: creds.certFile, KeyFile: creds.keyFile, Config: &rest.Config{
+		Host:            "https://" + net.JoinHostPort(host, port),
 		BearerToken:     creds.adminToken,
-		TLSClientConfig: rest.TLSClientConfig{CAFile: filepath.Join(certDir, "apiserver.crt")},
+		TLSClientConfig: rest.TLSClientConfig{CAFile: creds.certFile},
 		QPS:             -1,
 		WarningHandler:  rest.NoWarnings{},
 	}}

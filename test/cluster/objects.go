@@ -9,6 +9,8 @@ import (
 	"io"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -98,5 +100,38 @@ func (c *Cluster) MustApply(tb testing.TB, objects ...*unstructured.Unstructured
 		if _, err := c.Apply(tb.Context(), object); err != nil {
 			tb.Fatalf("cannot apply %s %s: %v", object.GetKind(), object.GetName(), err)
 		}
+	}
+}
+
+// Get returns an object as it is stored now.
+func (c *Cluster) Get(ctx context.Context, object *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	client, err := c.Resource(object)
+	if err != nil {
+		return nil, err
+	}
+	return client.Get(ctx, object.GetName(), metav1.GetOptions{})
+}
+
+// MustDelete deletes an object, and leaves what it owns to the garbage collector.
+func (c *Cluster) MustDelete(tb testing.TB, object *unstructured.Unstructured) {
+	tb.Helper()
+	client, err := c.Resource(object)
+	if err == nil {
+		err = client.Delete(tb.Context(), object.GetName(), metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)})
+	}
+	if err != nil {
+		tb.Fatalf("cannot delete %s %s: %v", object.GetKind(), object.GetName(), err)
+	}
+}
+
+// EnsureNamespace creates a namespace unless it exists, or the name is empty.
+func (c *Cluster) EnsureNamespace(tb testing.TB, name string) {
+	tb.Helper()
+	if name == "" {
+		return
+	}
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	if _, err := c.Client.CoreV1().Namespaces().Create(tb.Context(), namespace, metav1.CreateOptions{}); err != nil && !apierrors.IsAlreadyExists(err) {
+		tb.Fatal(err)
 	}
 }

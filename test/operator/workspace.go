@@ -107,13 +107,13 @@ func (s workspaceSpec) mergeOver(base *corev1.PodTemplateSpec) (*corev1.PodTempl
 func (s workspaceSpec) basePod() corev1.PodSpec {
 	security := &corev1.PodSecurityContext{SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault}}
 	agent := corev1.Container{
-		Image:           "pulumi/pulumi-kubernetes-operator",
+		Image:           AgentImage,
 		ImagePullPolicy: corev1.PullIfNotPresent,
 		VolumeMounts:    []corev1.VolumeMount{{Name: "share", MountPath: "/share"}},
 	}
 	image := "pulumi/pulumi:latest"
 	if s.SecurityProfile != "baseline" {
-		image += "-nonroot"
+		image = WorkspaceImage
 		security.RunAsNonRoot = new(true)
 		security.RunAsUser = new(int64(1000))
 		security.RunAsGroup = new(int64(1000))

@@ -65,6 +65,15 @@ func Path(tb testing.TB, name string) string {
 	return path
 }
 
+// SkipUnlessCI skips a test that this machine cannot run. In CI it fails the test.
+func SkipUnlessCI(tb testing.TB, why string) {
+	tb.Helper()
+	if os.Getenv("CI") == "true" {
+		tb.Fatalf("cannot run in CI: %s", why)
+	}
+	tb.Skipf("skipped: %s", why)
+}
+
 // Output runs a command to its end and returns its stdout. If the command
 // fails, so does the test, with the command's stderr.
 func Output(tb testing.TB, cmd *exec.Cmd) []byte {

@@ -1,0 +1,10 @@
+//go:build !linux
+
+package node
+
+import (
+	"errors"
+	"os/exec"
+)
+
+func runInNamespaces(*exec.Cmd) error { return errors.ErrUnsupported }
