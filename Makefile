@@ -20,7 +20,7 @@ tool  = tool=$$($(GET) $1); "$$tool"
 
 input_crd = $(call tool,controller-gen) crd paths=./internal/policy/v1beta1 output:crd:dir=$1
 
-.PHONY: help build test lint fmt generate verify render render-update xpkg push dist e2e bench fuzz clean
+.PHONY: help build test lint fmt generate verify render render-update xpkg push dist sbom upstream e2e bench fuzz clean
 
 help: ## List the targets
 	@awk -F':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -38,7 +38,7 @@ lint: ## Run the linters, and check that go.mod and generated files are current
 	cd test/tools/image; $(call tool,golangci-lint) run ./...
 	go vet -C test/e2e/admission/v1types ./...
 	cd test/e2e/admission/v1types; $(call tool,golangci-lint) run ./...
-	$(call tool,shellcheck) .ci/run test/tools/get
+	$(call tool,shellcheck) .ci/run test/tools/get test/upstream/get
 	$(call tool,actionlint) .github/workflows/*.yaml
 	go mod tidy -diff
 	go mod tidy -C test/tools/image -diff
@@ -86,7 +86,16 @@ dist: ## Build the command line for Linux and macOS in _output/dist, with checks
 	done; done
 	cd $(OUT)/dist; shasum -a 256 $(NAME)_* >SHA256SUMS
 
-e2e: ## Test against a real control plane, Karpenter and a registry, all on loopback
+sbom: dist ## Add an SPDX bill of materials for each binary in _output/dist, and its checksum
+	syft=$$($(GET) syft); cd $(OUT)/dist; for binary in $(NAME)_*; do \
+		SYFT_CHECK_FOR_APP_UPDATE=false "$$syft" scan --quiet --source-name $(NAME) --source-version $(VERSION) --output "spdx-json=$$binary.spdx.json" "file:$$binary"; \
+	done
+	cd $(OUT)/dist; shasum -a 256 $(NAME)_* >SHA256SUMS
+
+upstream: ## Download the CRDs and samples of other projects that the tests read
+	[ -d ../shared/upstream ] || test/upstream/get
+
+e2e: upstream ## Test against a real control plane, Karpenter and a registry, all on loopback
 	@$(GET) etcd crane crossplane crossplane-core crossplane-crds function-go-templating karpenter >/dev/null
 	@# The tests run without a network, so every module must be here first.
 	go mod download

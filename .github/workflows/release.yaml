@@ -7,35 +7,51 @@ on:
 permissions: {}
 
 jobs:
+  verify:
+    uses: ./.github/workflows/ci.yaml
+    permissions:
+      contents: read
+
   release:
-    runs-on: ubuntu-latest
+    needs: verify
+    runs-on: ubuntu-24.04
     permissions:
       contents: write
       packages: write
+      # Sigstore certifies this workflow's identity, so there is no signing key to keep.
+      id-token: write
     env:
       VERSION: ${{ github.ref_name }}
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+      # A release takes nothing from a cache that another run has written.
       - uses: actions/setup-go@v6
         with:
           go-version: "1.26"
           check-latest: true
           cache: false
-      - name: Test
-        # Checks against upstream's manifests need files that are not in this
-        # repository. They skip when CI is not true.
-        run: make test CI=false
-      - name: Build
-        run: make xpkg dist
-      - name: Push the package
+      - uses: mamba-org/setup-micromamba@v3
+        with:
+          init-shell: none
+      - name: Build the packages, binaries, bills of materials and checksums
+        run: |
+          make xpkg sbom
+          test/tools/get cosign crane
+      - name: Sign the checksums
+        run: |
+          "$(test/tools/get cosign)" sign-blob --yes --bundle _output/dist/SHA256SUMS.sigstore.json _output/dist/SHA256SUMS
+      - name: Push and sign the package
         env:
           TOKEN: ${{ github.token }}
         run: |
+          repository=ghcr.io/${GITHUB_REPOSITORY,,}
           docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$TOKEN"
-          make push REPOSITORY="ghcr.io/${GITHUB_REPOSITORY,,}"
-      - name: Publish the binaries
+          make push REPOSITORY="$repository"
+          digest=$("$(test/tools/get crane)" digest "$repository:$VERSION")
+          "$(test/tools/get cosign)" sign --yes --recursive "$repository@$digest"
+      - name: Publish the release
         env:
           GH_TOKEN: ${{ github.token }}
         run: |

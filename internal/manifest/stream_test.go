@@ -3,7 +3,6 @@ package manifest_test
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -11,6 +10,7 @@ import (
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest/manifesttest"
+	"github.com/workspace-defaults/function-workspace-defaults/test/upstream"
 )
 
 func TestWhatThePlannerHears(t *testing.T) {
@@ -145,15 +145,7 @@ func TestJoin(t *testing.T) {
 
 // TestUpstreamFiles edits other projects' manifests and CRDs at random.
 func TestUpstreamFiles(t *testing.T) {
-	paths, _ := filepath.Glob("../../../shared/upstream/manifests/*/*.yaml")
-	crds, _ := filepath.Glob("../../../shared/upstream/crds/*.yaml")
-	if len(paths) == 0 || len(crds) == 0 {
-		if os.Getenv("CI") == "true" {
-			t.Fatal("../shared/upstream is missing")
-		}
-		t.Skip("../shared/upstream is missing")
-	}
-	for _, path := range append(paths, crds...) {
+	for _, path := range append(upstream.Files(t, "manifests/*/*.yaml"), upstream.Files(t, "crds/*.yaml")...) {
 		data, err := os.ReadFile(path)
 		if err != nil {
 			t.Fatal(err)

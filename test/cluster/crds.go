@@ -1,10 +1,7 @@
 package cluster
 
 import (
-	"cmp"
 	"context"
-	"os"
-	"path/filepath"
 	"testing"
 	"time"
 
@@ -13,33 +10,18 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/workspace-defaults/function-workspace-defaults/test/tools"
+	"github.com/workspace-defaults/function-workspace-defaults/test/upstream"
 )
 
-const missingCRDs = `cannot find %s.
-Put the CRDs of these GitHub repositories in that directory, or set E2E_CRD_DIR to one that has them:
-  pulumi/pulumi-kubernetes-operator       deploy/crds
-  devfile/devworkspace-operator           deploy/deployment/kubernetes/objects
-  crossplane/crossplane                   cluster/crds
-  crossplane-contrib/provider-kubernetes  package/crds
-  syntasso/kratix                         config/crd/bases
-  kubernetes-sigs/karpenter               pkg/apis/crds and kwok/apis/crds
-docs/development.md lists the files.`
-
+// upstreamCRDs reads the pinned CRDs whose file names match the globs.
 func upstreamCRDs(tb testing.TB, globs []string) []*unstructured.Unstructured {
 	tb.Helper()
-	dir := cmp.Or(os.Getenv("E2E_CRD_DIR"), tools.InCheckout(tb, "..", "shared", "upstream", "crds"))
 	if len(globs) == 0 {
 		globs = []string{"*.yaml"}
 	}
 	var crds []*unstructured.Unstructured
 	for _, glob := range globs {
-		pattern := filepath.Join(dir, glob)
-		files, err := filepath.Glob(pattern)
-		if err != nil || len(files) == 0 {
-			tb.Fatalf(missingCRDs, pattern)
-		}
-		for _, file := range files {
+		for _, file := range upstream.Require(tb, "crds/"+glob) {
 			crds = append(crds, ReadFile(tb, file)...)
 		}
 	}

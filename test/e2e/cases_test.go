@@ -13,7 +13,7 @@ import (
 
 	"github.com/workspace-defaults/function-workspace-defaults/test/cases"
 	"github.com/workspace-defaults/function-workspace-defaults/test/cluster"
-	"github.com/workspace-defaults/function-workspace-defaults/test/tools"
+	"github.com/workspace-defaults/function-workspace-defaults/test/upstream"
 )
 
 func TestDecoratedObjectsAreAccepted(t *testing.T) {
@@ -33,12 +33,7 @@ func TestDecoratedObjectsAreAccepted(t *testing.T) {
 
 // upstreamCases returns the workspaces that other projects publish as samples.
 func upstreamCases(t *testing.T) (all []cases.Case) {
-	pattern := tools.InCheckout(t, "..", "shared", "upstream", "manifests", "*", "*.yaml")
-	files, err := filepath.Glob(pattern)
-	if err != nil || len(files) == 0 {
-		skipUnlessCI(t, "there are no samples at "+pattern)
-	}
-	for _, file := range files {
+	for _, file := range upstream.Files(t, "manifests/*/*.yaml") {
 		folder, name := filepath.Base(filepath.Dir(file)), filepath.Base(file)
 		// That file is not valid YAML as published.
 		if !slices.Contains([]string{"devworkspace", "stack", "workspace"}, folder) || name == "pko-git-auth-refs.yaml" {

@@ -11,17 +11,13 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"sigs.k8s.io/yaml"
+
+	"github.com/workspace-defaults/function-workspace-defaults/test/upstream"
 )
 
 // upstreamObjects returns the objects of the other projects' own manifests.
 func upstreamObjects(t *testing.T) map[string][]map[string]any {
-	paths := must(filepath.Glob("../../../shared/upstream/manifests/*/*.yaml"))
-	if len(paths) == 0 {
-		if os.Getenv("CI") != "" {
-			t.Fatal("../shared/upstream/manifests is missing")
-		}
-		t.Skip("../shared/upstream/manifests is missing")
-	}
+	paths := upstream.Files(t, "manifests/*/*.yaml")
 	objects := map[string][]map[string]any{}
 	for _, path := range paths {
 		for _, document := range regexp.MustCompile(`(?m)^---.*$`).Split(string(must(os.ReadFile(path))), -1) {
