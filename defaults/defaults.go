@@ -84,7 +84,7 @@ func (p *Policy) plan(obj map[string]any) (Result, []object.Edit) {
 	var result Result
 	var edits []object.Edit
 	run := planner.NewRun(checked, planner.Scope{})
-	for r := range run.Plan(planner.Document{Root: object.FromGo(obj), Subject: planner.Target.String}) {
+	for r := range run.Plan(planner.Document{Root: object.FromGo(obj), Subject: planner.Target.Subject}) {
 		edits = append(edits, r.Edits()...)
 		for _, d := range r.Decisions {
 			if d.Outcome == plan.Added {

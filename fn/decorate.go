@@ -23,32 +23,19 @@ func decorate(req *fnv1.RunFunctionRequest, p *policy.Policy) *planner.Run {
 		observed := view(req.GetObserved().GetResources()[name].GetResource())
 		doc := planner.Document{
 			Root:    view(desired[name].GetResource()),
-			Subject: func(t planner.Target) string { return subject(name, t) },
+			Subject: func(t planner.Target) plan.Subject { return subject(name, t) },
 			History: planner.Observed(observed),
 		}
 		for result := range run.Plan(doc) {
 			apply(doc.Root, result.Edits())
-			omit(result.Path.Find(doc.Root), result.Omit)
-			if result.Record != nil {
-				keepRecord(run, result, doc)
+			workspace := result.Path.Find(doc.Root)
+			omit(workspace, result.Omit)
+			if result.Annotation != "" {
+				annotate(workspace, planner.Annotation, result.Annotation)
 			}
 		}
 	}
 	return run
-}
-
-// keepRecord writes a workspace's record into its annotations.
-func keepRecord(run *planner.Run, result planner.Result, doc planner.Document) {
-	workspace := result.Path.Find(doc.Root)
-	record := result.Record.Annotation(workspace)
-	if record == "" {
-		run.Findings = append(run.Findings, plan.Finding{
-			Code: plan.RecordTooLarge, Subject: doc.Subject(result.Target),
-			Message: "its annotations leave no room for our record, so a change of its spec cannot be seen; shorten them",
-		})
-		return
-	}
-	annotate(workspace, planner.Annotation, record)
 }
 
 // composite returns the observed composite resource, or nil.
@@ -57,9 +44,11 @@ func composite(req *fnv1.RunFunctionRequest) object.Node {
 }
 
 // subject names an object as its Composition does, as it may have no name yet.
-func subject(resource string, t planner.Target) string {
-	if t.Name == "" || t.Name == resource {
-		return fmt.Sprintf("%s %q", t.Kind(), resource)
+func subject(resource string, t planner.Target) plan.Subject {
+	s := t.Subject()
+	s.Title = fmt.Sprintf("%s %q", t.Kind(), resource)
+	if t.Name != "" && t.Name != resource {
+		s.Title += " (" + t.Name + ")"
 	}
-	return fmt.Sprintf("%s %q (%s)", t.Kind(), resource, t.Name)
+	return s
 }

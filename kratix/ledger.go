@@ -105,31 +105,31 @@ func (l *ledger) dropInherited(pipelines map[string]json.RawMessage) {
 }
 
 // past implements planner.History. docs/kratix.md has a table of its cases.
-func (l *ledger) past(t planner.Target) *planner.Past {
-	spec := t.Fingerprint()
+func (l *ledger) past(t planner.Target, spec string) planner.Past {
+	var nothing planner.Stored
 	// A restarted step finds some files already decorated. Their spec has not
 	// changed, though it looks so.
 	l.finished = l.unfinished.take(t, func(e recordEntry) bool { return e.Decorated == spec && e.Spec != spec })
 	if l.finished != nil {
 		l.restarted = true
-		return &planner.Past{}
+		return nothing.Past(t, planner.Unknown)
 	}
 	entry := l.known.take(t, func(e recordEntry) bool { return e.Spec == spec })
 	others := l.known[identity(t)]
 	switch {
 	case entry != nil:
-		return &planner.Past{Stored: &entry.Stored}
+		return entry.Past(t, planner.Unchanged)
 	case len(others) > 0:
 		// It was shipped with another spec.
-		return &planner.Past{Stored: &others[0].Stored, Changed: true}
+		return others[0].Past(t, planner.Changed)
 	case l.adopting:
 		// It was shipped without this step, and so without defaults.
-		return &planner.Past{}
+		return nothing.Past(t, planner.Unknown)
 	case l.old == nil && l.previous.Unrecorded:
 		// It has today's defaults from a release that held nothing back.
-		return &planner.Past{Changed: true}
+		return nothing.Past(t, planner.Changed)
 	}
-	return nil
+	return planner.New(t, planner.Kratix)
 }
 
 // remember adds a workspace's result to the next record.
@@ -148,7 +148,7 @@ func (l *ledger) remember(_ manifest.Document, result planner.Result) {
 func (l *ledger) close(ships bool) plan.Findings {
 	var findings plan.Findings
 	warn := func(code plan.Code, format string, args ...any) {
-		findings = append(findings, plan.Finding{Code: code, Subject: "status." + statusKey, Message: fmt.Sprintf(format, args...)})
+		findings = append(findings, plan.Finding{Code: code, Subject: plan.Subject{Title: "status." + statusKey}, Message: fmt.Sprintf(format, args...)})
 	}
 	if l.fault != nil {
 		warn(plan.UnreadableRecord, "its record %v, so nothing is held and every workspace gets today's defaults", l.fault)

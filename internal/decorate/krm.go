@@ -13,7 +13,7 @@ import (
 // functionConfig returns a ResourceList's own policy, else fallback.
 func functionConfig(doc manifest.Document, fallback *policy.Policy) (*policy.Policy, error) {
 	config := doc.Root.Get("functionConfig")
-	if object.Absent(config) || config.Kind() == object.Map && len(config.Keys()) == 0 || isEmptyConfigMap(config) {
+	if object.Absent(config) || object.IsEmptyMap(config) || isEmptyConfigMap(config) {
 		return fallback, nil
 	}
 	return policy.FromNode(fmt.Sprintf("%s:%d: functionConfig", doc.File, doc.Line), config)
@@ -22,7 +22,7 @@ func functionConfig(doc manifest.Document, fallback *policy.Policy) (*policy.Pol
 // isEmptyConfigMap recognises what kpt gives a function that has no config.
 func isEmptyConfigMap(config object.Node) bool {
 	data := config.Get("data")
-	empty := object.Absent(data) || data.Kind() == object.Map && len(data.Keys()) == 0
+	empty := object.Absent(data) || object.IsEmptyMap(data)
 	return object.StringAt(config, "kind") == "ConfigMap" && empty
 }
 

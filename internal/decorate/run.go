@@ -3,7 +3,6 @@
 package decorate
 
 import (
-	"fmt"
 	"io"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest"
@@ -40,7 +39,7 @@ func (r *Run) Decorates(root object.Node) bool { return planner.Decorates(root) 
 
 // Warn implements manifest.Planner.
 func (r *Run) Warn(file string, line int, code plan.Code, message string) {
-	r.Findings = append(r.Findings, plan.Finding{Code: code, Subject: fmt.Sprintf("%s:%d", file, line), Message: message})
+	r.Findings = append(r.Findings, plan.Finding{Code: code, Subject: plan.Subject{File: file, Line: line}, Message: message})
 }
 
 // Plan implements manifest.Planner.
@@ -54,7 +53,7 @@ func (r *Run) Plan(doc manifest.Document) ([]object.Edit, error) {
 		r.Use(own)
 		defer r.Use(r.policy)
 	}
-	subject := func(t planner.Target) string { return fmt.Sprintf("%s:%d: %s", doc.File, doc.LineOf(t.Object), t) }
+	subject := func(t planner.Target) plan.Subject { return Subject(doc, t) }
 	var edits []object.Edit
 	var krmResults []object.Node
 	// A List's edits are all held at once, so equal ones share their value.
@@ -75,6 +74,13 @@ func (r *Run) Plan(doc manifest.Document) ([]object.Edit, error) {
 		}
 	}
 	return append(edits, resultEdits(doc.Root, krmResults)...), nil
+}
+
+// Subject returns an object of a document, with its file and line, as the subject of a finding.
+func Subject(doc manifest.Document, t planner.Target) plan.Subject {
+	s := t.Subject()
+	s.File, s.Line = doc.File, doc.LineOf(t.Object)
+	return s
 }
 
 // Log prints the run's warnings, notes and holds, and then the files that it changed.

@@ -33,10 +33,11 @@ func Files(paths []string, stdin io.Reader, req Request) (*Report, error) {
 		report:  &Report{Version: formatVersion, Objects: []*Object{}, Findings: []Finding{}},
 	}
 	b.Inspect = b.addObject
-	b.takeFindings(len(b.Findings), nil)
 	if err := files.Visit(paths, stdin, b); err != nil {
 		return nil, err
 	}
+	b.report.setAsideOwned()
+	b.report.collectFindings(b.Findings)
 	b.policies.addTo(b.report)
 	b.report.sumUp(req)
 	return b.report, nil
@@ -49,10 +50,6 @@ type builder struct {
 	request  Request
 	report   *Report
 	policies policyChecker
-	// taken counts the run's findings that the report has dealt with.
-	taken int
-	// targets holds the objects of the current document, by their subject in findings.
-	targets map[string]Ref
 }
 
 // APIGroups implements manifest.Planner. It adds the policy's own group, so that
@@ -61,106 +58,85 @@ func (b *builder) APIGroups() []string {
 	return append(b.Run.APIGroups(), v1beta1.Group)
 }
 
-// Warn implements manifest.Planner.
-func (b *builder) Warn(file string, line int, code plan.Code, message string) {
-	b.Run.Warn(file, line, code, message)
-	b.takeFindings(len(b.Findings), func(string) Ref { return Ref{File: file, Line: line} })
-}
-
 // Plan implements manifest.Planner.
 func (b *builder) Plan(doc manifest.Document) ([]object.Edit, error) {
 	b.report.hasInput = b.report.hasInput || hasObject(doc.Root)
 	b.policies.check(doc, b.request.Policy)
-	b.targets = nil
-	edits, err := b.Run.Plan(doc)
-	b.takeFindings(len(b.Findings), b.locateIn(doc))
-	return edits, err
+	return b.Run.Plan(doc)
 }
 
-// hasObject reports whether a document is an object other than an empty list,
-// which is what kubectl prints when it finds nothing.
+// hasObject reports whether a document is or holds an object. An empty list does not
+// count, as that is what a client gets when it finds nothing.
 func hasObject(doc object.Node) bool {
-	if object.StringAt(doc, "kind") == "List" || planner.IsResourceList(doc) {
-		return len(object.Read(doc).Field("items").Items()) > 0
+	items, isList := object.Items(doc)
+	if isList {
+		return slices.ContainsFunc(items, hasObject)
 	}
 	return object.StringAt(doc, "kind") != ""
 }
 
-// takeFindings adds the run's new findings up to end, which are about no object
-// that the report lists. locate, if set, finds where a subject is.
-func (b *builder) takeFindings(end int, locate func(subject string) Ref) {
-	for _, f := range b.Findings[b.taken:end] {
-		var ref Ref
-		if locate != nil {
-			ref = locate(f.Subject)
-		}
-		b.report.Findings = append(b.report.Findings, newFinding(f, ref))
-	}
-	b.taken = len(b.Findings)
-}
-
-// locateIn returns a function that finds the subject of a finding in a document.
-// The run gives no more than that text for a nested workspace.
-func (b *builder) locateIn(doc manifest.Document) func(string) Ref {
-	return func(subject string) Ref {
-		if b.targets == nil {
-			b.targets = map[string]Ref{}
-			for _, target := range planner.Find(doc.Root, planner.Scope{Namespace: b.request.Namespace}) {
-				ref := refOf(doc, target)
-				b.targets[ref.subject()] = ref
-			}
-		}
-		return b.targets[subject]
-	}
-}
-
-func refOf(doc manifest.Document, t planner.Target) Ref {
-	return Ref{Kind: t.Kind(), Namespace: t.Namespace, Name: t.Name, File: doc.File, Line: doc.LineOf(t.Object), title: t.String()}
-}
-
 // addObject adds an object, given what decorate would do to it.
 func (b *builder) addObject(doc manifest.Document, given planner.Result) {
-	// The run has just added this object's findings after any others.
-	b.takeFindings(len(b.Findings)-len(given.Findings), b.locateIn(doc))
-
 	c := newComparison(doc, given, b.request)
-	result := c.explained()
-	obj := describe(refOf(doc, given.Target), result)
+	obj := describe(decorate.Subject(doc, given.Target), c.explained())
 	obj.Changed = given.Changes()
 	c.setOutcome(obj)
 	b.report.Objects = append(b.report.Objects, obj)
-	for _, f := range result.Findings {
-		f.Subject = obj.subject()
-		finding := newFinding(f, obj.Ref)
-		finding.object = obj
-		b.report.Findings = append(b.report.Findings, finding)
+}
+
+// collectFindings lists the run's findings that are about no object of the report, and
+// then each object's own. Those differ from the run's for a workspace with a record.
+func (r *Report) collectFindings(ofRun plan.Findings) {
+	listed := map[plan.Subject]bool{}
+	for _, obj := range r.Objects {
+		listed[obj.subject] = true
+	}
+	for _, f := range ofRun {
+		if !listed[f.Subject] {
+			r.Findings = append(r.Findings, newFinding(f))
+		}
+	}
+	for _, obj := range r.Objects {
+		obj.Warnings = append([]string{}, obj.findings.Messages(plan.Warning)...)
+		obj.Notes = append([]string{}, obj.findings.Messages(plan.Note)...)
+		for _, f := range obj.findings {
+			f.Subject = obj.subject
+			finding := newFinding(f)
+			finding.shownWithObject = true
+			r.Findings = append(r.Findings, finding)
+		}
 	}
 }
 
 // describe reports what the policy gives an object, whether or not it is held.
-func describe(ref Ref, r planner.Result) *Object {
+func describe(subject plan.Subject, r planner.Result) *Object {
+	findings := slices.Clone(r.Findings)
+	if r.Kept {
+		r.Plan = r.Today
+	}
+	r.Held, r.Released = "", false
 	obj := &Object{
-		Ref:               ref,
+		Ref:               newRef(subject),
 		Profile:           r.Profile,
 		Skipped:           r.Skipped,
 		Values:            []Value{},
-		DiskRequestBytes:  r.Today.Pod.Request(),
-		NeedsClaim:        r.Today.NeedsClaim,
-		Warnings:          append([]string{}, r.Findings.Messages(plan.Warning)...),
-		Notes:             append([]string{}, r.Findings.Messages(plan.Note)...),
+		DiskRequestBytes:  r.Pod.Request(),
+		NeedsClaim:        r.NeedsClaim,
+		findings:          findings,
+		totals:            r.Totals(),
 		workspace:         r.IsWorkspace(),
 		unreadable:        r.Unreadable,
 		stack:             owningStack(r.Target),
-		formerDiskRequest: r.Today.Pod.Request(),
+		formerDiskRequest: r.Pod.Request(),
 	}
-	for _, d := range r.Today.Decisions {
+	for _, d := range r.Decisions {
 		split := sectionLength(d.Path)
 		obj.Values = append(obj.Values, Value{
 			Outcome: d.Outcome, Path: d.Path.String(), Value: object.ToGo(d.Value), Layer: d.Layer, Reason: d.Reason,
 			section: d.Path[:split].String(), field: d.Path[split:].String(),
 		})
 	}
-	for _, v := range r.Today.Volumes {
+	for _, v := range r.Volumes {
 		obj.Volumes = append(obj.Volumes, Volume(v))
 	}
 	return obj

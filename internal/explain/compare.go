@@ -8,7 +8,6 @@ import (
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/planner"
-	"github.com/workspace-defaults/function-workspace-defaults/internal/policy"
 )
 
 // comparison sets what the policy gives one object beside what it has in the
@@ -57,9 +56,8 @@ func (c comparison) explained() planner.Result {
 	// The planner reports a damaged record only in a hold, but it spoils any comparison.
 	for _, f := range result.Current.Findings {
 		if f.Code == plan.UnreadableRecord && !result.Findings.Has(f.Code) {
-			shown := *result.Plan
-			shown.Findings = slices.Concat(shown.Findings, plan.Findings{f})
-			result.Plan = &shown
+			result.Plan = result.Fork()
+			result.Report(f.Code, "%s", f.Message)
 		}
 	}
 	return result
@@ -88,7 +86,7 @@ func (c comparison) setOutcome(obj *Object) {
 	case obj.change != nil:
 		obj.Outcome = obj.change.Outcome
 	case outdated && c.Against == nil:
-		obj.Outcome = c.pace()
+		obj.Outcome = pace(*c.live)
 	case outdated && c.live.Held != "":
 		obj.Outcome = StillWaits
 	case outdated:
@@ -127,7 +125,7 @@ func (c comparison) compareWithOld(obj *Object) *plan.Plan {
 		return old
 	}
 	inSpec := slices.DeleteFunc(differences(from, to, old), func(d Difference) bool { return !strings.HasPrefix(d.Path, "spec.") })
-	obj.change = &Change{Ref: obj.Ref, Outcome: c.pace(), Effect: target.Effect(), Differences: inSpec}
+	obj.change = &Change{Ref: obj.Ref, Outcome: pace(c.next(old)), Effect: target.Effect(), Differences: inSpec}
 	obj.formerDiskRequest = from.Pod.Request()
 	return old
 }
@@ -142,26 +140,24 @@ func (c comparison) endsHold() bool {
 	return c.live.Held == "" && c.given.Target.Plan(c.Against, planner.AsLive).Held != ""
 }
 
-// pace says when an object that has other defaults than the policy gives takes the policy's.
-func (c comparison) pace() Outcome {
+// next returns the result of the object's next run. If we cannot see that it lacks the
+// policy's defaults, it is taken to have what the old policy gives.
+func (c comparison) next(old *plan.Plan) planner.Result {
 	if c.live != nil && c.live.Outdated {
-		switch {
-		case c.live.Held != "":
-			return Waits
-		case c.live.Released:
-			return Released
-		}
-		return Changes
+		return *c.live
 	}
-	// What the object has is not known, so it is taken to have what the old policy gives.
-	subject := policy.Subject{Name: c.given.Name, Namespace: c.given.Namespace, Object: object.Read(c.given.Object)}
+	return c.given.Target.Plan(c.Policy, planner.Assuming(old))
+}
+
+// pace says when an object that has other defaults than the policy gives takes the policy's.
+func pace(next planner.Result) Outcome {
 	switch {
-	case !c.given.IsWorkspace() || c.Policy.Rollout != policy.OnChange:
-		return Changes
-	case c.Policy.Releases(policy.Kind{Name: c.given.Kind()}, subject):
+	case next.Kept:
+		return Waits
+	case next.Released:
 		return Released
 	}
-	return Waits
+	return Changes
 }
 
 // hidden stands for a live value that may be a secret.

@@ -47,19 +47,19 @@ func (c *policyChecker) check(doc manifest.Document, inUse *policy.Policy) {
 
 // findingsOf returns a policy's error, or its warnings.
 func findingsOf(doc manifest.Document, e policy.Embedded, inUse *policy.Policy) []Finding {
-	ref := Ref{
+	subject := plan.Subject{
 		Kind:      object.StringAt(e.Holder, "kind"),
 		Namespace: object.StringAt(e.Holder, "metadata", "namespace"),
 		Name:      object.StringAt(e.Holder, "metadata", "name"),
 		File:      doc.File,
 		Line:      doc.LineOf(e.Holder),
-		title:     e.HolderName(),
+		Title:     e.HolderName(),
 	}
 	finding := func(code plan.Code, message string) Finding {
 		if e.Place != "" {
 			message = e.Place + ": " + message
 		}
-		return newFinding(plan.Finding{Code: code, Subject: ref.subject(), Message: message}, ref)
+		return newFinding(plan.Finding{Code: code, Subject: subject, Message: message})
 	}
 	if e.Err != nil {
 		return []Finding{finding(plan.InvalidPolicy, e.Err.Error())}

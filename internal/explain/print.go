@@ -41,7 +41,7 @@ func (r *Report) WriteText(out io.Writer) error {
 		report.Linef(w, "")
 	}
 	for _, f := range r.Findings {
-		if f.object == nil {
+		if !f.shownWithObject {
 			report.Linef(w, "%s: %s", f.Severity, f)
 			report.Linef(w, "")
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/planner"
 )
 
 // formatVersion changes only if a field of the JSON changes its meaning.
@@ -39,18 +40,17 @@ type Ref struct {
 	File      string `json:"file"`
 	Line      int    `json:"line"`
 
-	// title is the kind, namespace and name, for people.
-	title string
+	subject plan.Subject
+}
+
+// newRef returns the reference to a subject.
+func newRef(s plan.Subject) Ref {
+	return Ref{Kind: s.Kind, Namespace: s.Namespace, Name: s.Name, File: s.File, Line: s.Line, subject: s}
 }
 
 // String names the object in the text report.
 func (r Ref) String() string {
-	return fmt.Sprintf("%s (%s:%d)", r.title, r.File, r.Line)
-}
-
-// subject names the object at the start of a finding, as decorate does.
-func (r Ref) subject() string {
-	return fmt.Sprintf("%s:%d: %s", r.File, r.Line, r.title)
+	return fmt.Sprintf("%s (%s:%d)", r.subject.Title, r.File, r.Line)
 }
 
 // Outcome is what becomes of an object, in one word.
@@ -95,6 +95,9 @@ type Object struct {
 	Warnings         []string `json:"warnings"`
 	Notes            []string `json:"notes"`
 
+	findings plan.Findings
+	// totals is the object's share of the report's totals.
+	totals     planner.Totals
 	workspace  bool
 	unreadable bool
 	// stack names the Stack that owns a Workspace.
@@ -147,22 +150,22 @@ type Finding struct {
 	Line      int           `json:"line,omitempty"`
 	Message   string        `json:"message"`
 
-	subject string
-	// object is nil unless the finding is about one of the report's objects.
-	object *Object
+	source plan.Finding
+	// shownWithObject says that the text report has it under one of its objects.
+	shownWithObject bool
 }
 
-func newFinding(f plan.Finding, ref Ref) Finding {
+// newFinding returns a finding in the report's form.
+func newFinding(f plan.Finding) Finding {
+	s := f.Subject
 	return Finding{
-		Code: f.Code.Name, Severity: f.Code.Severity, Message: f.Message, subject: f.Subject,
-		Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name, File: ref.File, Line: ref.Line,
+		Code: f.Code.Name, Severity: f.Code.Severity, Message: f.Message, source: f,
+		Kind: s.Kind, Namespace: s.Namespace, Name: s.Name, File: s.File, Line: s.Line,
 	}
 }
 
 // String gives the finding as a sentence that starts with its subject.
-func (f Finding) String() string {
-	return plan.Finding{Subject: f.subject, Message: f.Message}.String()
-}
+func (f Finding) String() string { return f.source.String() }
 
 // Totals sums up the objects.
 type Totals struct {

@@ -13,7 +13,6 @@ import (
 
 // sumUp fills in the parts of a report that depend on all of its objects.
 func (r *Report) sumUp(req Request) {
-	r.setAsideOwned()
 	r.count()
 	r.summarize(req.Policy.ProfileNames())
 	r.Warnings = []string{}
@@ -42,10 +41,9 @@ func (r *Report) setAsideOwned() {
 	}
 	for _, obj := range r.Objects {
 		if obj.stack != "" && stacks[id{obj.Namespace, obj.stack}] {
-			*obj = Object{Ref: obj.Ref, Outcome: Owned, stack: obj.stack, Values: []Value{}, Warnings: []string{}, Notes: []string{}}
+			*obj = Object{Ref: obj.Ref, Outcome: Owned, stack: obj.stack, Values: []Value{}}
 		}
 	}
-	r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool { return f.object != nil && f.object.Outcome == Owned })
 }
 
 // count makes the totals. Those of the run would include the owned Workspaces.
@@ -55,19 +53,7 @@ func (r *Report) count() {
 		if obj.Changed {
 			r.Totals.Changed++
 		}
-		switch {
-		case !obj.counts():
-		case obj.workspace:
-			sum.Workspaces++
-			sum.DiskRequest = storage.Sum(sum.DiskRequest, obj.DiskRequestBytes)
-			if obj.unreadable {
-				sum.Unreadable++
-			} else if obj.Skipped {
-				sum.Skipped++
-			}
-		case !obj.Skipped:
-			sum.NodePools++
-		}
+		sum.Add(obj.totals)
 	}
 	r.Totals.Workspaces, r.Totals.NodePools = sum.Workspaces, sum.NodePools
 	r.Totals.DiskRequestedBytes = sum.DiskRequest
@@ -104,7 +90,7 @@ func (r *Report) summarize(profiles []string) {
 		group.DiskRequestBytes = storage.Sum(group.DiskRequestBytes, obj.DiskRequestBytes)
 		group.formerDiskRequest = storage.Sum(group.formerDiskRequest, obj.formerDiskRequest)
 		if len(group.examples) < mostExamples {
-			group.examples = append(group.examples, strings.TrimPrefix(obj.title, obj.Kind+" "))
+			group.examples = append(group.examples, strings.TrimPrefix(obj.subject.Title, obj.Kind+" "))
 		}
 	}
 	slices.SortFunc(r.Summary, func(a, b *Group) int {

@@ -23,6 +23,15 @@ type Pair struct {
 	Value string
 }
 
+// Fields returns the fields that choose a list's entry, by their keys.
+func (s Step) Fields() map[string]string {
+	fields := make(map[string]string, len(s.Match))
+	for _, pair := range s.Match {
+		fields[pair.Key] = pair.Value
+	}
+	return fields
+}
+
 // Path leads from the root of a tree to one place in it. Its methods never
 // change the receiver.
 type Path []Step
@@ -152,6 +161,9 @@ func (p Path) String() string {
 	}
 	return b.String()
 }
+
+// Equal reports whether two paths lead to the same place.
+func (p Path) Equal(other Path) bool { return len(p) == len(other) && p.HasPrefix(other) }
 
 // HasPrefix reports whether the path leads to prefix, or to a place inside it.
 func (p Path) HasPrefix(prefix Path) bool {

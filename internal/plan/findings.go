@@ -1,6 +1,10 @@
 package plan
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
 
 // Severity says whether a finding needs someone to act.
 type Severity string
@@ -80,16 +84,35 @@ var (
 type Finding struct {
 	Code    Code
 	Message string
-	// Subject names what the finding is about, as its host does. It is empty in a Plan.
-	Subject string
+	// Subject is what the finding is about. It is empty in a Plan, which has only one object.
+	Subject Subject
+}
+
+// Subject is an object, or another thing that a finding can be about. Each field is set
+// only if the host knows it.
+type Subject struct {
+	Kind, Namespace, Name string
+	// File and Line say where it starts.
+	File string
+	Line int
+	// Title names it for people, as its host does.
+	Title string
+}
+
+// String gives the subject as a message starts with it.
+func (s Subject) String() string {
+	if s.File == "" {
+		return s.Title
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%s:%d: %s", s.File, s.Line, s.Title), ": ")
 }
 
 // String gives the finding as a sentence that starts with its subject.
 func (f Finding) String() string {
-	if f.Subject == "" {
+	if f.Subject == (Subject{}) {
 		return f.Message
 	}
-	return f.Subject + ": " + f.Message
+	return f.Subject.String() + ": " + f.Message
 }
 
 // Findings is a list of findings, in the order found.

@@ -107,6 +107,8 @@ type Plan struct {
 
 	original object.Node
 	draft    *object.Draft
+	// sharesDraft is true of a fork until it adds something.
+	sharesDraft bool
 }
 
 // New starts a plan that adds nothing to obj.
@@ -133,17 +135,41 @@ func (p *Plan) Additions() []Decision {
 	return slices.DeleteFunc(slices.Clone(p.Decisions), func(d Decision) bool { return d.Outcome != Added })
 }
 
-// Rebase makes the same additions to another version of the object.
-func (p *Plan) Rebase(obj object.Node) {
-	p.original, p.draft = obj, object.NewDraft(obj)
+// Fork returns a copy of the plan that can be added to without changing p.
+func (p *Plan) Fork() *Plan {
+	fork := *p
+	fork.Decisions, fork.Findings, fork.Sizes = slices.Clip(p.Decisions), slices.Clip(p.Findings), slices.Clip(p.Sizes)
+	fork.sharesDraft = true
+	return &fork
+}
+
+// On returns a plan that makes the same additions to another version of the object.
+func (p *Plan) On(obj object.Node) *Plan {
+	fork := p.Fork()
+	fork.original, fork.draft, fork.sharesDraft = obj, p.DraftOn(obj), false
+	return fork
+}
+
+// DraftOn returns a new draft of obj with the plan's additions.
+func (p *Plan) DraftOn(obj object.Node) *object.Draft {
+	draft := object.NewDraft(obj)
 	for _, d := range p.Additions() {
-		p.draft.Add(d.Path, d.Value)
+		draft.Add(d.Path, d.Value)
 	}
+	return draft
+}
+
+// ownDraft returns the draft to add to. Most forks add nothing, so they copy it only now.
+func (p *Plan) ownDraft() *object.Draft {
+	if p.sharesDraft {
+		p.draft, p.sharesDraft = p.DraftOn(p.original), false
+	}
+	return p.draft
 }
 
 // Add adds a value, unless the place is taken: no planner can overwrite.
 func (p *Plan) Add(path object.Path, value object.Node, layer Layer, reason string) {
-	if !p.draft.Add(path, value) {
+	if !p.ownDraft().Add(path, value) {
 		p.Keep(path, nil, "the object sets it")
 		return
 	}
@@ -159,7 +185,7 @@ func (p *Plan) AddSize(path object.Path, value object.Node, layer Layer, reason 
 // Carry adds a value that a live object has. Unlike Add, it also counts a value
 // as added that came in as part of an earlier one.
 func (p *Plan) Carry(path object.Path, value object.Node) {
-	if p.draft.Add(path, value) || object.Absent(path.Find(p.original)) {
+	if p.ownDraft().Add(path, value) || object.Absent(path.Find(p.original)) {
 		p.Decisions = append(p.Decisions, Decision{Outcome: Added, Path: path, Value: value, Layer: Live, Reason: "the live object has it"})
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
 )
 
 // Scope is what a host knows about where objects will end up.
@@ -62,11 +63,10 @@ func find(found []Target, t Target, forced bool) []Target {
 	if object.Absent(t.Object) {
 		return found
 	}
-	if isList(t.Object) {
-		items := t.Object.Get("items")
-		for i := 0; items != nil && i < items.Len(); i++ {
-			item := Target{Path: t.Path.Key("items").At(i), Object: items.Index(i), Namespace: t.Namespace, partial: t.partial}
-			found = find(found, item, forced)
+	items, isList := object.Items(t.Object)
+	if isList && holdsAnyKind(t.Object) {
+		for i, item := range items {
+			found = find(found, Target{Path: t.Path.Key("items").At(i), Object: item, Namespace: t.Namespace, partial: t.partial}, forced)
 		}
 		return found
 	}
@@ -107,8 +107,9 @@ func kindOf(obj object.Node) *kind {
 	return &kinds[i]
 }
 
-// isList reports whether obj only holds other objects, under items.
-func isList(obj object.Node) bool {
+// holdsAnyKind tells the lists whose items we decorate from a typed one such as a
+// StackList, which is the API server's answer and no generator's output.
+func holdsAnyKind(obj object.Node) bool {
 	group, _ := groupVersion(obj)
 	return group == "" && object.StringAt(obj, "kind") == "List" || IsResourceList(obj)
 }
@@ -149,6 +150,14 @@ func (t Target) String() string {
 	}
 	return t.Kind() + " " + name
 }
+
+// Subject returns the object as the subject of a finding.
+func (t Target) Subject() plan.Subject {
+	return plan.Subject{Kind: t.Kind(), Namespace: t.Namespace, Name: t.Name, Title: t.String()}
+}
+
+// HasRecord reports whether the object has our annotation.
+func (t Target) HasRecord() bool { return hasAnnotation(t.Object) }
 
 // Fingerprint hashes the part of a workspace whose change re-runs or restarts it.
 func (t Target) Fingerprint() string {

@@ -1,11 +1,19 @@
-// Package planner decides what each object of a document gets. Its Run is the
-// one loop that every host uses: find the objects, match each to a profile, plan
-// it, hold the plan back if it would disturb a live workspace, and total.
+// Package planner decides what each object of a document gets. Every host uses the same
+// loop, Run, which finds the objects, plans each one, and keeps the totals.
 //
-// It does no I/O. A host gives it a view of its own tree, and applies the edits.
+// Target.Plan takes a workspace through these stages, each of which returns a new value:
+//
+//	host's history  ->  Past    what the workspace has, and whether its spec changed
+//	object + Past   ->  own     the generator's object, with the sizes that were set by hand
+//	own + policy    ->  today   the plan, with the pod that it gives
+//	today + Past    ->  choice  today's plan or the one that is held, and why
+//	choice + kind   ->  edits   what the cluster needs around that plan, and the record
+//
+// The package does no I/O. A host gives it a view of its own tree, and applies the edits.
 package planner
 
 import (
+	"github.com/workspace-defaults/function-workspace-defaults/internal/existing"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/kinds/devworkspace"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/kinds/karpenter"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/kinds/pulumi"
@@ -18,8 +26,13 @@ import (
 type workspaceRules interface {
 	// Plan adds the settings' values. With empty settings, it only checks what the plan has.
 	Plan(*plan.Plan, policy.Settings) error
-	// Complete adds what the cluster needs around those values.
-	Complete(*plan.Plan)
+	// Adapt returns today's plan in a form that the workspace can move to from what it has.
+	Adapt(*plan.Plan, existing.Workspace) *plan.Plan
+	// Waits says until when an unchanged workspace keeps its defaults, or returns "" if it
+	// need not. decides is false if the kind leaves that to the policy.
+	Waits(desired object.Node, w existing.Workspace) (until string, decides bool)
+	// Complete returns the chosen plan with what the cluster needs around its values.
+	Complete(*plan.Plan, existing.Workspace) *plan.Plan
 	// Tracked returns the part of a workspace whose change re-runs or restarts it.
 	Tracked() object.Path
 	// Equivalent reports whether two decorated workspaces mean the same.

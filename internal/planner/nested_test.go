@@ -34,7 +34,7 @@ func TestNestedWorkspaces(t *testing.T) {
 		"One that the policy skips needs nothing.":  {skipAll, "{kind: Release, spec: {a: " + stack + "}}", ""},
 	} {
 		run := NewRun(load(t, c.policy), Scope{})
-		for result := range run.Plan(Document{Root: parse(t, c.doc), Subject: Target.String}) {
+		for result := range run.Plan(Document{Root: parse(t, c.doc), Subject: Target.Subject}) {
 			t.Errorf("%s\n%s was planned", reason, result.Target)
 		}
 		warnings := strings.Join(run.Findings.Messages(plan.Warning), "\n")

@@ -1,67 +1,34 @@
 package planner
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
 )
 
-// encodePaths spells the paths of some additions as a JSON list, or returns nil if
-// there are none. A key is a string, and a list entry is an object of the fields
-// that identify it. This runs for every workspace in every call, so it builds no maps.
+// encodePaths spells the paths of some additions as a JSON list, or returns nil if there
+// are none. A key is a string, and a list entry is an object of the fields that identify it.
 func encodePaths(additions []plan.Decision) json.RawMessage {
 	if len(additions) == 0 {
 		return nil
 	}
-	return appendList(make([]byte, 0, 512), additions, func(out []byte, d plan.Decision) []byte {
-		return appendList(out, d.Path, appendStep)
-	})
-}
-
-// appendList appends a JSON list.
-func appendList[T any](out []byte, items []T, appendItem func([]byte, T) []byte) []byte {
-	out = append(out, '[')
-	for i, item := range items {
-		if i > 0 {
-			out = append(out, ',')
+	paths := make([][]any, len(additions))
+	for i, d := range additions {
+		paths[i] = make([]any, len(d.Path))
+		for j, step := range d.Path {
+			if step.InList {
+				paths[i][j] = step.Fields()
+			} else {
+				paths[i][j] = step.Key
+			}
 		}
-		out = appendItem(out, item)
 	}
-	return append(out, ']')
-}
-
-// appendStep appends one step as JSON. managedFields spell a list entry the same way.
-func appendStep(out []byte, step object.Step) []byte {
-	if !step.InList {
-		return appendString(out, step.Key)
-	}
-	match := slices.Clone(step.Match)
-	slices.SortFunc(match, func(a, b object.Pair) int { return cmp.Compare(a.Key, b.Key) })
-	out = append(out, '{')
-	for i, pair := range match {
-		if i > 0 {
-			out = append(out, ',')
-		}
-		out = append(appendString(out, pair.Key), ':')
-		out = appendString(out, pair.Value)
-	}
-	return append(out, '}')
-}
-
-// appendString appends a JSON string. Most keys need no escaping, and skip the encoder.
-func appendString(out []byte, text string) []byte {
-	plain := func(r rune) bool { return r == '-' || r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' }
-	if strings.TrimFunc(text, plain) == "" {
-		return append(append(append(out, '"'), text...), '"')
-	}
-	quoted, _ := json.Marshal(text) // A string always marshals.
-	return append(out, quoted...)
+	encoded, _ := json.Marshal(paths) // Strings always marshal.
+	return encoded
 }
 
 var errBadPath = errors.New("not a path")

@@ -1,94 +1,89 @@
 package planner
 
 import (
-	"cmp"
+	"slices"
 
-	"github.com/workspace-defaults/function-workspace-defaults/internal/kinds/karpenter"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/policy"
 )
 
-// decide plans the object under today's policy, whatever it has had before.
-func (t Target) decide(p *policy.Policy) Result {
-	if t.partial != "" {
-		r := Result{Target: t, Plan: plan.New(t.Object), Partial: true}
-		r.Report(plan.PartialObject, "nothing is added, as it describes only part of an object: %s", t.partial)
-		return r
+// Plan decides what the object gets. It is a pure function.
+//
+// history is nil if the host keeps none. Nothing is held then, and there is no record.
+func (t Target) Plan(p *policy.Policy, history History) Result {
+	if history == nil || !t.IsWorkspace() {
+		return t.planAlone(p)
 	}
-	if t.fault != nil {
-		return t.unchanged(Result{}, plan.Unreadable, t.fault.Error())
+	spec := t.Fingerprint()
+	past := history(t, spec)
+	own := withSizesByHand(past)
+	today := planToday(own, p, past, spec)
+	choice := choose(today, p, past)
+
+	// A partial object gets nothing new. But if this very spec has a record, the object was
+	// whole until its Object lost the right to create it, and it may have defaults to hold.
+	if today.Partial && (past.spec != Unchanged || choice.Held == "") {
+		return t.planAlone(p)
 	}
-	result, err := t.plan(t.Object, p)
-	for _, patch := range t.patches {
-		if t.dependsOn(patch, p, err) {
-			field := cmp.Or(patch.String(), "the whole manifest")
-			return t.unchanged(result, plan.PatchedByReference, "the references of its Object patch "+field+" after this step; set that field in the manifest instead")
-		}
-	}
-	if err != nil {
-		return t.unchanged(result, plan.Unreadable, err.Error())
-	}
-	if result.Skipped && t.IsWorkspace() {
-		// It still takes the disk that it requests itself.
-		own := plan.New(t.Object)
-		t.review(own)
-		result.Sizes, result.Pod, result.Volumes, result.NeedsClaim = own.Sizes, own.Pod, own.Volumes, own.NeedsClaim
-	}
-	return result
+	return finish(choice, past)
 }
 
-// unchanged replaces r's plan with one that adds nothing, and says why.
-func (t Target) unchanged(r Result, code plan.Code, why string) Result {
-	r.Target, r.Plan, r.Unreadable = t, plan.New(t.Object), true
-	r.Report(code, "left unchanged: %s", why)
+// planAlone plans an object as if it were new, and makes no record.
+func (t Target) planAlone(p *policy.Policy) Result {
+	r := t.decide(p)
+	if t.IsWorkspace() {
+		r.Plan = t.kind.rules.Complete(r.Plan, New(t, Crossplane).Workspace)
+	}
 	return r
 }
 
-// plan matches obj to a profile or nodePools entry, and runs its kind's rules. obj is the
-// target's object, or a view of it with a tripwire.
-func (t Target) plan(obj object.Node, p *policy.Policy) (Result, error) {
-	r := Result{Target: t, Plan: plan.New(obj)}
-	root := object.Read(obj)
-	subject := t.subject(root)
-
-	var warning string
-	var decide func() error
-	if t.IsWorkspace() {
-		selection := p.Select(t.kind.Kind, subject)
-		r.Profile, r.Skipped, warning = selection.Profile, selection.Skip, selection.Warning
-		decide = func() error { return t.kind.rules.Plan(r.Plan, selection.Settings) }
-	} else {
-		var drift *karpenter.Drift
-		drift, warning = p.SelectDrift(subject)
-		if drift != nil {
-			r.Profile = string(drift.Layer)
+// withSizesByHand returns the generator's object with the sizes that someone has set on
+// the live one. The rules then work around those, as they do around the generator's own.
+func withSizesByHand(past Past) Target {
+	own := past.generated
+	if len(past.SizesByHand) > 0 {
+		draft := object.NewDraft(own.Object)
+		for _, path := range past.SizesByHand {
+			draft.Add(path, path.Find(past.Reported))
 		}
-		r.Skipped = drift == nil
-		decide = func() error { return karpenter.Plan(r.Plan, *drift) }
+		own.Object = draft
 	}
-	if warning != "" {
-		r.Report(plan.UnknownName, "%s", warning)
-	}
-
-	switch {
-	case root.Err() != nil:
-		return r, root.Err()
-	case r.Skipped:
-		return r, nil
-	case t.kind.version != "" && t.version != t.kind.version:
-		return r, &object.FieldError{Path: object.NewPath("apiVersion"), Problem: "is not supported; use " + t.kind.group + "/" + t.kind.version}
-	}
-	return r, decide()
+	return own
 }
 
-// subject returns what a policy's match sees of the object.
-func (t Target) subject(obj *object.Cursor) policy.Subject {
-	return policy.Subject{Name: t.Name, Namespace: t.Namespace, Object: obj}
+// planToday returns what the policy gives the workspace now, with the record of that.
+func planToday(own Target, p *policy.Policy, past Past, spec string) Result {
+	r := own.decide(p)
+	if !r.Skipped {
+		r.Today = own.kind.rules.Adapt(r.Today, past.Workspace)
+	}
+	r.Plan = r.Today
+	r.Record = Record{Spec: spec, unnamed: own.Name == ""}.of(r.Today)
+	return r
 }
 
-// review runs the rules over p with no defaults to add. That fills in p's sizes and
-// findings. It reports whether the workspace can run.
-func (t Target) review(p *plan.Plan) bool {
-	return t.kind.rules.Plan(p, policy.Settings{}) == nil && !p.Unrunnable
+// finish turns the chosen plan into one that the host can apply to the generator's object.
+func finish(choice Result, past Past) Result {
+	chosen := choice.Plan
+	// The sizes that were set by hand must not be in what we apply, or we would own them.
+	if len(past.SizesByHand) > 0 {
+		chosen = chosen.On(past.generated.Object)
+		chosen.Report(plan.SetByHand, "%s was set on the live object, and counts as its own; move it to the generator, or remove it", past.SizesByHand[0])
+	}
+	r := choice
+	r.Target = past.generated
+	r.Plan = r.kind.rules.Complete(chosen, past.Workspace)
+	r.completions = slices.Clip(r.Decisions[len(chosen.Decisions):])
+
+	r.Annotation = r.Record.Annotation(r.Decorated())
+	if r.Annotation == "" {
+		r.Plan = r.Fork()
+		r.Report(plan.RecordTooLarge, "its annotations leave no room for our record, so a change of its spec cannot be seen; shorten them")
+	}
+	// Once the cluster shows this record, there is nothing left to withdraw.
+	if !past.reportedRecord.says(r.Record) {
+		r.Omit = past.Managers.Emptied(r.Decorated())
+	}
+	return r
 }

@@ -1,15 +1,25 @@
 package planner
 
 import (
+	"bytes"
 	"encoding/json"
+	"errors"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/validation"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
-	"github.com/workspace-defaults/function-workspace-defaults/internal/storage"
 )
 
-// Record is what a host keeps about a workspace, so that a later run can hold it.
-// Crossplane keeps it in an annotation, and Kratix in a request's status.
+// Annotation holds a workspace's record in a cluster.
+const Annotation = "workspacedefaults.fn.crossplane.io/applied"
+
+// recordPath leads from a workspace to its record.
+var recordPath = object.NewPath("metadata", "annotations", Annotation)
+
+// Record is what a host keeps about a workspace, so that a later run can hold it and a
+// preview can tell our values from its own.
 type Record struct {
 	// Spec is the fingerprint of the workspace as its generator wrote it.
 	Spec string
@@ -19,106 +29,131 @@ type Record struct {
 	additions []plan.Decision
 	// paths is where the additions are, as the annotation spells it.
 	paths json.RawMessage
-	// emptyMaps has the paths of the empty maps that were added for the operator.
-	emptyMaps []string
 }
 
-// setAdditions makes the record stand for what p adds.
-func (r *Record) setAdditions(p *plan.Plan) {
-	r.additions = p.Additions()
-	r.paths = encodePaths(r.additions)
-}
-
-// Stored is a record for a host that never sees the cluster, and so must
-// remember sizes too. It is stored data: docs/kratix.md gives the format.
-type Stored struct {
-	Spec string `json:"spec"`
-	// Decorated is the fingerprint of the workspace with its defaults.
-	Decorated string `json:"decorated"`
-	// Template is a fingerprint of the added values that are not sizes.
-	Template string        `json:"template,omitempty"`
-	Added    []StoredValue `json:"added,omitempty"`
-	// Empty lists the empty maps that were added for the operator's sake.
-	Empty []string `json:"empty,omitempty"`
-}
-
-// StoredValue is one value that was added. Its path is only ever compared with
-// those that the rules offer, so a forged one has no effect.
-type StoredValue struct {
-	Path string `json:"path"`
-	// Size is empty for a value from the policy's template.
-	Size string `json:"size,omitempty"`
-}
-
-// Stored returns the result's record with its sizes.
-func (r Result) Stored() Stored {
-	stored := Stored{Spec: r.Record.Spec, Empty: r.Record.emptyMaps, Decorated: fingerprint(r.kind.rules.Tracked().Find(r.Decorated()))}
-	var template []plan.Decision
-	for _, d := range r.Record.additions {
-		value := StoredValue{Path: d.Path.String()}
-		if d.IsSize {
-			value.Size = d.Value.Text()
-		} else {
-			template = append(template, d)
-		}
-		stored.Added = append(stored.Added, value)
+// of returns a record of the same workspace that stands for what p adds.
+func (r Record) of(p *plan.Plan) *Record {
+	additions := p.Additions()
+	// A hold usually keeps other values in the same places, and encoding those is slow.
+	if !slices.EqualFunc(r.additions, additions, func(a, b plan.Decision) bool { return a.Path.Equal(b.Path) }) {
+		r.paths = encodePaths(additions)
 	}
-	stored.Template = fingerprintValues(template)
-	return stored
+	r.additions = additions
+	return &r
 }
 
-// fingerprintValues hashes the added values in their order, or returns "" for none.
-func fingerprintValues(additions []plan.Decision) string {
-	if len(additions) == 0 {
+const annotationVersion = 1
+
+// annotation is the annotation's content. It is stored data: docs/formats.md gives
+// the format, and a change needs a new version and a reader for this one.
+//
+// It holds the places that we added to, but not the values. A hold takes those
+// from the cluster, so a forged record can bring in nothing new.
+type annotation struct {
+	Version int    `json:"v"`
+	Spec    string `json:"spec"`
+	Unnamed bool   `json:"unnamed,omitempty"`
+	// Added is a list of stored paths, or unlisted. Only a hold needs it decoded.
+	Added json.RawMessage `json:"added,omitempty"`
+}
+
+// unlisted stands for a list of paths that is too long for an annotation.
+const unlisted = `"unlisted"`
+
+// readAnnotation returns nil if the workspace has no record that this version can read.
+func readAnnotation(workspace object.Node) *annotation {
+	var a annotation
+	err := json.Unmarshal([]byte(object.StringAt(recordPath.Find(workspace))), &a)
+	if err != nil || a.Version != annotationVersion || a.Spec == "" {
+		return nil
+	}
+	return &a
+}
+
+// hasAnnotation reports whether the workspace has a record, readable or not.
+func hasAnnotation(workspace object.Node) bool {
+	return !object.Absent(recordPath.Find(workspace))
+}
+
+// says reports whether the annotation has the same spec and paths as r. a may be nil.
+func (a *annotation) says(r *Record) bool {
+	return a != nil && a.Spec == r.Spec && bytes.Equal(a.Added, r.paths)
+}
+
+// compare says whether the workspace's spec is still the one recorded. a may be nil.
+func (a *annotation) compare(spec string) SpecState {
+	switch {
+	case a == nil:
+		return Unknown
+	case a.Spec == spec:
+		return Unchanged
+	}
+	return Changed
+}
+
+// isUnlisted reports whether the paths were left out for lack of room. a may be nil.
+func (a *annotation) isUnlisted() bool { return a != nil && string(a.Added) == unlisted }
+
+var errNoRecord = errors.New("no record that this version can read")
+
+// paths returns the places that were added to. It fails if a is nil, or if they are
+// unlisted or damaged.
+func (a *annotation) paths() ([]object.Path, error) {
+	if a == nil {
+		return nil, errNoRecord
+	}
+	if a.Added == nil {
+		return nil, nil
+	}
+	var stored [][]any
+	if err := json.Unmarshal(a.Added, &stored); err != nil {
+		return nil, err
+	}
+	var paths []object.Path
+	for _, steps := range stored {
+		path, err := decodePath(steps)
+		if err != nil {
+			return nil, err
+		}
+		if isOurs(path) {
+			paths = append(paths, path)
+		}
+	}
+	return paths, nil
+}
+
+// isOurs reports whether a planner could have added at path. A forged record
+// must not make us apply a live object's status, UID or owners.
+func isOurs(path object.Path) bool {
+	return len(path) > 1 && path[0].Key == "spec" ||
+		len(path) == 3 && path[0].Key == "metadata" && (path[1].Key == "labels" || path[1].Key == "annotations")
+}
+
+// Annotation returns the record as the value for Annotation on the workspace. It
+// returns "" if the workspace's other annotations leave no room for one.
+func (r Record) Annotation(workspace object.Node) string {
+	a := annotation{Version: annotationVersion, Spec: r.Spec, Unnamed: r.unnamed, Added: r.paths}
+	room := roomForAnnotation(workspace)
+	// provider-kubernetes may copy the whole manifest, escaped, into one more
+	// annotation, so the paths get only a part of the room.
+	if len(a.Added) > room/4 {
+		a.Added = json.RawMessage(unlisted)
+	}
+	data, _ := json.Marshal(a)
+	if len(data) > room {
 		return ""
 	}
-	values := make([]object.Node, len(additions))
-	for i, d := range additions {
-		values[i] = d.Value
-	}
-	return fingerprint(object.NewList(values...))
+	return string(data)
 }
 
-// recall rebuilds the defaults that the record stands for. Template values come
-// from offered, which is what today's policy has for the workspace.
-func (s *Stored) recall(t Target, offered *plan.Plan) *plan.Plan {
-	templateValues := map[string]plan.Decision{}
-	for _, d := range offered.Additions() {
-		if !d.IsSize {
-			templateValues[d.Path.String()] = d
+// roomForAnnotation returns the bytes that Kubernetes' limit leaves for our value.
+func roomForAnnotation(workspace object.Node) int {
+	room := validation.TotalAnnotationSizeLimitB - len(Annotation)
+	others := object.Read(workspace).Field("metadata", "annotations")
+	for _, key := range others.Keys() {
+		if key != Annotation {
+			room -= len(key) + len(others.Field(key).Text())
 		}
 	}
-	current := plan.New(t.Object)
-	for _, value := range s.Added {
-		d, stillOffered := templateValues[value.Path]
-		if stillOffered && value.Size == "" {
-			current.Add(d.Path, d.Value, d.Layer, "the record has it")
-		}
-	}
-	if fingerprintValues(current.Additions()) != s.Template {
-		current.Report(plan.TemplateChanged, "a template value that the policy changed or removed takes effect now, as only sizes can be held here")
-	}
-
-	// The template may have added emptyDirs, so only now are the sizes' places known.
-	sized := plan.New(current.Decorated())
-	t.review(sized)
-	places := map[string]object.Path{}
-	for _, size := range sized.Sizes {
-		places[size.Path.String()] = size.Path
-	}
-	for _, value := range s.Added {
-		if value.Size == "" {
-			continue
-		}
-		path, ours := places[value.Path]
-		size, err := storage.ParseSize(value.Size)
-		// The rules give a tiny size only to an object with such a limit of its own.
-		plausible := size.Bytes >= storage.MinSize || object.Equal(path.Find(offered.Decorated()), size.Node())
-		if ours && err == nil && plausible {
-			current.AddSize(path, size.Node(), plan.Live, "the record has it")
-		} else if ours {
-			current.Report(plan.UnreadableRecord, "its record has no valid size for %s, so that is left out; release the workspace to give it today's defaults", path)
-		}
-	}
-	return current
+	return room
 }

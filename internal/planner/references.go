@@ -75,9 +75,6 @@ func (t Target) patchesOfManifest() []object.Path {
 	return patches
 }
 
-// recordPath leads from a workspace to its record.
-var recordPath = object.NewPath("metadata", "annotations", Annotation)
-
 // dependsOn reports whether the plan rests on a field that a reference patches.
 // It plans again with a tripwire on the field. planErr is from the plan without one.
 func (t Target) dependsOn(patch object.Path, p *policy.Policy, planErr error) bool {
@@ -86,7 +83,7 @@ func (t Target) dependsOn(patch object.Path, p *policy.Policy, planErr error) bo
 		return true
 	}
 	probed, wire := withTripwire(t.Object, patch)
-	_, err := t.plan(probed, p)
+	_, err := t.applyRules(probed, p)
 	return wire.tripped || err != nil && planErr == nil
 }
 

@@ -8,13 +8,15 @@ import (
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/policy"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/storage"
 )
 
 // Result is what one object gets.
 type Result struct {
 	Target
-	// Plan is what the host applies: Today, or Current while the workspace is held.
+	// Plan is what the host applies. It is Today, or Current if that is Kept, with what the
+	// cluster needs around its values.
 	*plan.Plan
 	// Today is what the policy gives, whatever the workspace has had before.
 	Today *plan.Plan
@@ -22,6 +24,8 @@ type Result struct {
 	// could be held, or the history is AsLive.
 	Current *plan.Plan
 
+	// Settings are what the policy offers a workspace.
+	Settings policy.Settings
 	// Profile is the profile or nodePools entry that matched, if any.
 	Profile string
 	// Skipped says that the policy leaves the object alone.
@@ -33,6 +37,8 @@ type Result struct {
 
 	// Outdated says that Current differs from Today.
 	Outdated bool
+	// Kept says that the workspace keeps the defaults that it has, outdated or not.
+	Kept bool
 	// Held says until when an outdated workspace keeps its defaults, if it does.
 	Held string
 	// Released says that only the policy's release list keeps an outdated workspace from being held.
@@ -40,8 +46,14 @@ type Result struct {
 	// Record is nil unless the host gave a History, and the object is a workspace that
 	// is whole or held.
 	Record *Record
+	// Annotation is the record as the value of our annotation. It is empty if there is no
+	// record, or no room for it.
+	Annotation string
 	// Omit lists the empty maps that a server-side apply must leave out this once.
 	Omit []object.Path
+
+	// completions are what Plan has around the chosen values.
+	completions []plan.Decision
 }
 
 // State is what became of a workspace, in one word. The function's metrics use it as a label.

@@ -28,8 +28,8 @@ type Run struct {
 // Document is one document that a host asks about.
 type Document struct {
 	Root object.Node
-	// Subject names an object of the document in messages.
-	Subject func(Target) string
+	// Subject says how findings refer to an object of the document.
+	Subject func(Target) plan.Subject
 	// History is nil if the host knows nothing of earlier runs. Nothing is held then.
 	History History
 	// Partial, if set, says why the document is only part of an object.
@@ -47,7 +47,7 @@ func NewRun(p *policy.Policy, scope Scope) *Run {
 func (r *Run) Use(p *policy.Policy) {
 	r.policy = p
 	for _, warning := range p.Warnings {
-		finding := plan.Finding{Code: plan.IneffectivePolicy, Subject: "policy", Message: warning}
+		finding := plan.Finding{Code: plan.IneffectivePolicy, Subject: plan.Subject{Title: "policy"}, Message: warning}
 		if !slices.Contains(r.Findings, finding) {
 			r.Findings = append(r.Findings, finding)
 		}
@@ -73,8 +73,8 @@ func (r *Run) Plan(doc Document) iter.Seq[Result] {
 }
 
 // add counts a result, and collects its messages.
-func (r *Run) add(result Result, subject func(Target) string) {
-	r.Totals.count(result)
+func (r *Run) add(result Result, subject func(Target) plan.Subject) {
+	r.Totals.Add(result.Totals())
 	if result.IsWorkspace() {
 		r.States[result.State()]++
 	}
@@ -83,13 +83,13 @@ func (r *Run) add(result Result, subject func(Target) string) {
 		r.Findings = append(r.Findings, finding)
 	}
 	if result.Held != "" {
-		r.Holds = append(r.Holds, subject(result.Target)+" "+result.describeHold())
+		r.Holds = append(r.Holds, subject(result.Target).String()+" "+result.describeHold())
 	}
 }
 
 // warnOfNested stays quiet about a workspace that the policy would add nothing to,
 // so that an owner who sizes or skips it is rid of the warning.
-func (r *Run) warnOfNested(t Target, subject func(Target) string) {
+func (r *Run) warnOfNested(t Target, subject func(Target) plan.Subject) {
 	result := t.decide(r.policy)
 	if !result.Changes() && !result.Unreadable {
 		return

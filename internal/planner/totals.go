@@ -22,28 +22,36 @@ type Totals struct {
 	DiskRequest int64
 }
 
-// count adds one object.
-func (t *Totals) count(r Result) {
-	if r.State() == Partial {
-		return
+// Totals returns the totals of this one object.
+func (r Result) Totals() Totals {
+	state := r.State()
+	switch {
+	case state == Partial, !r.IsWorkspace() && r.Skipped:
+		return Totals{}
+	case !r.IsWorkspace():
+		return Totals{NodePools: 1}
 	}
-	if !r.IsWorkspace() {
-		if !r.Skipped {
-			t.NodePools++
-		}
-		return
-	}
-	t.Workspaces++
-	t.DiskRequest = storage.Sum(t.DiskRequest, r.Pod.Request())
-	switch r.State() {
+	t := Totals{Workspaces: 1, DiskRequest: r.Pod.Request()}
+	switch state {
 	case Held:
-		t.Held++
+		t.Held = 1
 	case Unreadable:
-		t.Unreadable++
+		t.Unreadable = 1
 	case Skipped:
-		t.Skipped++
+		t.Skipped = 1
 	default:
 	}
+	return t
+}
+
+// Add adds other totals to t.
+func (t *Totals) Add(other Totals) {
+	t.Workspaces += other.Workspaces
+	t.Skipped += other.Skipped
+	t.Unreadable += other.Unreadable
+	t.Held += other.Held
+	t.NodePools += other.NodePools
+	t.DiskRequest = storage.Sum(t.DiskRequest, other.DiskRequest)
 }
 
 // Empty reports whether there was nothing to decorate.

@@ -80,10 +80,9 @@ func Find(doc object.Node) []Embedded {
 		return []Embedded{{Holder: doc, Policy: p, Err: err}}
 	}
 	var found []Embedded
-	if strings.HasSuffix(object.StringAt(doc, "kind"), "List") {
-		for _, item := range entriesAt(doc, "items") {
-			found = append(found, Find(item)...)
-		}
+	items, _ := object.Items(doc)
+	for _, item := range items {
+		found = append(found, Find(item)...)
 	}
 	return found
 }
@@ -103,12 +102,7 @@ func hasHeader(doc object.Node) bool {
 
 // entriesAt returns the entries of the list under keys, if there is one.
 func entriesAt(n object.Node, keys ...string) []object.Node {
-	list := object.Lookup(n, keys...)
-	var entries []object.Node
-	for i := 0; list != nil && i < list.Len(); i++ {
-		entries = append(entries, list.Index(i))
-	}
-	return entries
+	return object.Entries(object.Lookup(n, keys...))
 }
 
 // inComposition returns the policy of each step that calls our function.

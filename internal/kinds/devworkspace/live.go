@@ -1,12 +1,16 @@
 package devworkspace
 
 import (
+	"github.com/workspace-defaults/function-workspace-defaults/internal/existing"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
 )
 
-// Complete adds nothing: the operator needs no more than the sizes.
-func (Kind) Complete(*plan.Plan) {}
+// Adapt returns the plan as it is, as the operator accepts any change of sizes.
+func (Kind) Adapt(p *plan.Plan, _ existing.Workspace) *plan.Plan { return p }
+
+// Complete returns the plan as it is, as the operator needs no more than the sizes.
+func (Kind) Complete(p *plan.Plan, _ existing.Workspace) *plan.Plan { return p }
 
 // Tracked returns the part of a DevWorkspace whose change restarts it.
 func (Kind) Tracked() object.Path { return templatePath }
@@ -15,13 +19,23 @@ func (Kind) Tracked() object.Path { return templatePath }
 // operator never rewrites one, so that is when they are equal.
 func (Kind) Equivalent(a, b object.Node) bool { return object.Equal(a, b) }
 
-// Started reports whether a DevWorkspace runs, and will go on running.
-func Started(desired, live object.Node) bool {
-	started := func(workspace object.Node, ifUnsaid bool) bool {
-		return object.Read(workspace).Field("spec", "started").Bool(ifUnsaid)
+// Waits holds a DevWorkspace for as long as it runs, as a restart would wipe its emptyDirs.
+// Where the host can see whether it runs, that alone decides.
+func (Kind) Waits(desired object.Node, w existing.Workspace) (until string, decides bool) {
+	if w.Reported == nil {
+		return "", false
 	}
-	// A generator that leaves started out leaves it to the workspace's user.
-	return started(live, false) && started(desired, true)
+	// An Object's status may not show a start yet. A generator that leaves started out
+	// leaves it to the workspace's user.
+	if (started(w.Reported, false) || started(w.Applied, false)) && started(desired, true) {
+		return "until it stops or its spec.template changes", true
+	}
+	return "", true
+}
+
+// started reads a DevWorkspace's spec.started.
+func started(workspace object.Node, ifUnsaid bool) bool {
+	return object.Read(workspace).Field("spec", "started").Bool(ifUnsaid)
 }
 
 // SizePaths returns nothing. The CRD makes components one atomic list, so each

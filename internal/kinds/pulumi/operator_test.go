@@ -5,6 +5,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/workspace-defaults/function-workspace-defaults/internal/existing"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
 )
 
@@ -27,7 +28,7 @@ func TestComplete(t *testing.T) {
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
 			p := planFor(t, Stack, stackWith(t, "", tc.own), templateOf(t, tc.template))
-			Stack.Complete(p)
+			p = Stack.Complete(p, existing.Workspace{Defaults: existing.NoneYet{}})
 			if diff := cmp.Diff(object.ToGo(stackWith(t, "", tc.want)), object.ToGo(p.Decorated())); diff != "" {
 				t.Errorf("%s\n-want, +got:\n%s", tc.reason, diff)
 			}
