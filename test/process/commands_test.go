@@ -36,6 +36,7 @@ func finish(t *testing.T, cmd *exec.Cmd) result {
 }
 
 func TestExitCodes(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	for name, content := range map[string]string{
 		"stack.yaml":  stack,
@@ -89,6 +90,7 @@ func TestExitCodes(t *testing.T) {
 }
 
 func TestNamespaceFlag(t *testing.T) {
+	t.Parallel()
 	policy := cases.Policy("profiles: [{name: legacy, match: {namespaces: [old]}, skip: true}]")
 	if got := execute(t, "", stack, "decorate", "--namespace=old", "--policy-inline", policy); got != (result{stdout: stack}) {
 		t.Errorf("with --namespace: got %+v", got)
@@ -99,6 +101,7 @@ func TestNamespaceFlag(t *testing.T) {
 }
 
 func TestKRMFunction(t *testing.T) {
+	t.Parallel()
 	const list = `apiVersion: config.kubernetes.io/v1
 kind: ResourceList
 functionConfig:
@@ -137,6 +140,7 @@ items:
 }
 
 func TestKratixKilledAndRestarted(t *testing.T) {
+	t.Parallel()
 	const count = 300
 	output, metadata := t.TempDir(), t.TempDir()
 	for i := range count {

@@ -17,6 +17,7 @@ import (
 
 // The image has one entrypoint, which Crossplane and KRM tools both start with no arguments.
 func TestStartWithNoArguments(t *testing.T) {
+	t.Parallel()
 	const (
 		list = "apiVersion: config.kubernetes.io/v1\nkind: ResourceList\nitems:\n- {apiVersion: pulumi.com/v1, kind: Stack, metadata: {name: app}, spec: {stack: dev}}\n"
 		json = `{"apiVersion": "config.kubernetes.io/v1", "items": [{"apiVersion": "pulumi.com/v1", "kind": "Stack", "metadata": {"name": "app"}, "spec": {"stack": "dev"}}], "kind": "ResourceList"}`

@@ -43,6 +43,7 @@ func checkEscaped(t *testing.T, text string) {
 }
 
 func TestCommandsEscapeUsersText(t *testing.T) {
+	t.Parallel()
 	files := map[string]string{
 		"name/stack.yaml":             hostileStack,
 		"size/stack.yaml":             withHostile(stack + "  workspaceTemplate: {spec: {podTemplate: {spec: {containers: [], volumes: [{name: NAME, emptyDir: {sizeLimit: NAME}}]}}}}\n"),
@@ -86,6 +87,7 @@ func TestCommandsEscapeUsersText(t *testing.T) {
 }
 
 func TestServerEscapesUsersText(t *testing.T) {
+	t.Parallel()
 	for _, debug := range []string{"--debug=false", "--debug=true"} {
 		s := startServer(t, nil, "--insecure", debug)
 		conn := s.dial(t, insecure.NewCredentials())

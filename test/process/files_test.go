@@ -10,6 +10,7 @@ import (
 )
 
 func TestLargeEncryptedFilesGetTheirWarning(t *testing.T) {
+	t.Parallel()
 	const secret = "ENC[AES256_GCM,data:%s,iv:AA==,tag:AA==,type:str]"
 	for name, size := range map[string]int{"Parsed": 2 << 20, "TooLargeToParse": 5 << 20, "TooLargeToLoad": 65 << 20} {
 		t.Run(name, func(t *testing.T) {
@@ -26,6 +27,7 @@ func TestLargeEncryptedFilesGetTheirWarning(t *testing.T) {
 
 // Each of these would be an error in a file with one of our objects.
 func TestOtherPeoplesFilesPass(t *testing.T) {
+	t.Parallel()
 	const nested = "apiVersion: example.org/v1\nkind: Wrapper\nspec:\n  inner: {apiVersion: pulumi.com/v1, kind: Stack, spec: {stack: a}}\n"
 	const text = nested + "status: 1\nstatus: 2\n---\nbroken: {{ .x }}\n"
 	got := execute(t, t.TempDir(), text, "decorate")
@@ -35,6 +37,7 @@ func TestOtherPeoplesFilesPass(t *testing.T) {
 }
 
 func TestABrokenNeighbourStopsAWrappedStack(t *testing.T) {
+	t.Parallel()
 	const inner = "{apiVersion: pulumi.com/v1, kind: Stack, spec: {stack: a}}"
 	for _, holder := range []string{
 		"{apiVersion: v1, kind: List, items: [" + inner + "]}",

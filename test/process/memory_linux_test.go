@@ -13,6 +13,7 @@ import (
 // A tree's memory goes by its number of values, so these are the greediest
 // documents of their size.
 func TestDenseDocumentsFitAKratixStep(t *testing.T) {
+	t.Parallel()
 	// Linux would count this process's memory in the peak of its own child.
 	measure := filepath.Join(t.TempDir(), "measure")
 	tools.Output(t, exec.Command("go", "build", "-o", measure, tools.InCheckout(t, "test", "bench", "measure", "main.go")))

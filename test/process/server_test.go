@@ -1,4 +1,3 @@
-// Package process tests the built binary from outside.
 package process
 
 import (
@@ -93,6 +92,7 @@ func run(ctx context.Context, conn *grpc.ClientConn, req *fnv1.RunFunctionReques
 }
 
 func TestMutualTLS(t *testing.T) {
+	t.Parallel()
 	ours, theirs := newAuthority(), newAuthority()
 	// Crossplane passes no command, and names the directory in the environment.
 	s := startServer(t, []string{"TLS_SERVER_CERTS_DIR=" + ours.serverDir(t)})
@@ -112,6 +112,7 @@ func TestMutualTLS(t *testing.T) {
 }
 
 func TestServices(t *testing.T) {
+	t.Parallel()
 	s := startServer(t, nil, "serve", "--insecure", "--tls-certs-dir=/absent", "--debug", "--max-recv-message-size=1",
 		"--policy-inline", "---\n"+cases.Policy("defaults: {storage: {request: 3Gi}}"))
 	conn := s.dial(t, insecure.NewCredentials())
@@ -146,6 +147,7 @@ func TestServices(t *testing.T) {
 }
 
 func TestLargeRequest(t *testing.T) {
+	t.Parallel()
 	conn := startServer(t, nil, "--insecure").dial(t, insecure.NewCredentials())
 	req := stackRequest(t)
 	req.Observed = &fnv1.State{Composite: &fnv1.Resource{ConnectionDetails: map[string][]byte{"a": make([]byte, 11<<20)}}}
@@ -155,6 +157,7 @@ func TestLargeRequest(t *testing.T) {
 }
 
 func TestSIGTERMDuringACall(t *testing.T) {
+	t.Parallel()
 	s := startServer(t, nil, "--insecure")
 	conn := s.dial(t, insecure.NewCredentials())
 	// Open a call but hold its request back. Once a later call on the same
@@ -176,6 +179,7 @@ func TestSIGTERMDuringACall(t *testing.T) {
 }
 
 func TestSIGTERMWithSilentConnections(t *testing.T) {
+	t.Parallel()
 	for name, args := range map[string][]string{
 		"without TLS": {"--insecure"},
 		"with TLS":    {"--tls-certs-dir", newAuthority().serverDir(t)},
@@ -203,7 +207,18 @@ func TestSIGTERMWithSilentConnections(t *testing.T) {
 	}
 }
 
+func TestGCPercent(t *testing.T) {
+	t.Parallel()
+	for variable, want := range map[string]string{"": "400", "50": "50"} {
+		s := startServer(t, []string{"GOGC=" + variable}, "--insecure")
+		if !strings.Contains(awaitStatus(t, s.metrics+"/metrics", http.StatusOK), "go_gc_gogc_percent "+want+"\n") {
+			t.Errorf("with GOGC=%s, the metrics lack a percentage of %s", variable, want)
+		}
+	}
+}
+
 func TestSoftMemoryLimit(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		reason, variable, flag string
 		wantMiB                float64

@@ -25,8 +25,9 @@ func newPipelinePod(t *testing.T) pipelinePod {
 		t.Skip("only root can run processes as other users")
 	}
 	pod := pipelinePod{t: t, dir: t.TempDir()}
-	err := errors.Join(os.Chmod(filepath.Dir(pod.dir), 0o755), os.Chmod(pod.dir, 0o755),
-		os.WriteFile(filepath.Join(pod.dir, "product"), tools.ReadFile(t, tools.Product(t)), 0o755))
+	// If this process wrote the copy, another test's child could inherit it open, and it could not be run.
+	tools.Output(t, exec.Command("install", "-m", "0755", tools.Product(t), filepath.Join(pod.dir, "product")))
+	err := errors.Join(os.Chmod(filepath.Dir(pod.dir), 0o755), os.Chmod(pod.dir, 0o755))
 	for _, volume := range []string{"output", "metadata"} {
 		path := filepath.Join(pod.dir, volume)
 		err = errors.Join(err, os.Mkdir(path, 0o777), os.Chmod(path, 0o777))
@@ -62,6 +63,7 @@ const (
 )
 
 func TestLaterContainersCanAppend(t *testing.T) {
+	t.Parallel()
 	const generator, other = 2001, 2002
 	const writeBoth = writeOutput + "; echo 'a: 1' >metadata/status.yaml"
 	cases := map[string]struct {
@@ -94,7 +96,18 @@ func TestLaterContainersCanAppend(t *testing.T) {
 	}
 }
 
+func TestDecorateWidensNoMode(t *testing.T) {
+	t.Parallel()
+	pod := newPipelinePod(t)
+	pod.mustRun(2001, writeOutput)
+	pod.mustRun(2002, "./product decorate -w output; grep -q sizeLimit output/stack.yaml")
+	if got := must(os.Stat(filepath.Join(pod.dir, "output", "stack.yaml"))).Mode(); got != 0o644 {
+		t.Errorf("another user's file has mode %v, want the 0644 that it had", got)
+	}
+}
+
 func TestNoErrorAdvisesRoot(t *testing.T) {
+	t.Parallel()
 	for mistake, fix := range map[string]string{
 		"chmod 755 output":            "make it writable\n",
 		"chmod 700 output":            "make it readable\n",
