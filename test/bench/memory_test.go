@@ -43,24 +43,28 @@ func benchMemory(b *testing.B, r report) {
 		item           any
 		callers, bytes int
 		mayBeRefused   bool
+		// readAfter is how long each caller leaves its response unread.
+		readAfter time.Duration
 	}{
 		{shape: "strings", item: text, callers: 8, bytes: 30 << 20},
 		{shape: "strings", item: text, callers: 50, bytes: 30 << 20},
+		{shape: "strings, read slowly", item: text, callers: 40, bytes: 30 << 20, readAfter: 2 * time.Second},
 		{shape: "numbers", item: 1, callers: 8, bytes: 30 << 20},
 		{shape: "live Stacks", item: live, callers: 8, bytes: 30 << 20},
 		{shape: "empty objects", item: map[string]any{}, callers: 50, bytes: 1 << 20},
 		{shape: "empty objects", item: map[string]any{}, callers: 8, bytes: 30 << 20, mayBeRefused: true},
 		// Objects cost the most, and these are just within the limit on values.
 		{shape: "nested objects", item: nested, callers: 8, bytes: 11 << 20},
+		{shape: "live Stacks, read slowly", item: live, callers: 8, bytes: 30 << 20, readAfter: 2 * time.Second},
 	} {
 		server, address := tools.StartFunction(b, tools.ProductName)
 		function := dial(b, address)
 		large, small := listRequest(b, c.item, c.bytes), function.timer(function.steadyRequest(stacks(3), "", ""))
 		var callers errgroup.Group
 		for range c.callers {
-			callers.Go(func() error {
-				return function.conn.Invoke(b.Context(), fnv1.FunctionRunnerService_RunFunction_FullMethodName, large, &emptypb.Empty{}, grpc.MaxCallRecvMsgSize(64<<20))
-			})
+			// The server gives each connection a share of its memory, so one each is the worst case.
+			caller := dial(b, address)
+			callers.Go(func() error { return caller.callAndReadAfter(large, c.readAfter) })
 		}
 		start, done := time.Now(), make(chan error, 1)
 		go func() { done <- callers.Wait() }()
@@ -83,6 +87,22 @@ func benchMemory(b *testing.B, r report) {
 		r.row(fmt.Sprintf("%d callers with %s of %s, %s", c.callers, mebibytes(int64(c.bytes)), c.shape, outcome), mebibytes(peak),
 			"small calls meanwhile "+millis(beside[len(beside)/2]), "peak memory", "under "+mebibytes(target), peak < target)
 	}
+}
+
+// callAndReadAfter makes a call, and pauses between the start of the response and reading it.
+func (c client) callAndReadAfter(req proto.Message, pause time.Duration) error {
+	stream, err := c.conn.NewStream(c.b.Context(), &grpc.StreamDesc{}, fnv1.FunctionRunnerService_RunFunction_FullMethodName, grpc.MaxCallRecvMsgSize(64<<20))
+	if err != nil {
+		return err
+	}
+	if err := stream.SendMsg(req); err != nil {
+		return err
+	}
+	if _, err := stream.Header(); err != nil {
+		return err
+	}
+	time.Sleep(pause)
+	return stream.RecvMsg(&emptypb.Empty{})
 }
 
 // listRequest returns a request of about size bytes, whose Stack has a list of one
