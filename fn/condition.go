@@ -4,9 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/crossplane/function-sdk-go/errors"
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
-	"github.com/crossplane/function-sdk-go/response"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
@@ -62,31 +60,36 @@ type condition struct {
 // so there is one only when the condition changes.
 func (c condition) report(rsp *fnv1.RunFunctionResponse, composite object.Node) {
 	c.set(rsp)
-	switch {
-	case c.isOn(composite):
-	case c.ok:
-		response.Normal(rsp, c.message).WithReason(c.reason)
-	default:
-		response.Warning(rsp, errors.New(c.message)).WithReason(c.reason)
+	if c.isOn(composite) {
+		return
 	}
-}
-
-// fatal replaces all that was reported, and stops the pipeline, so that Crossplane applies nothing.
-func (c condition) fatal(rsp *fnv1.RunFunctionResponse) {
-	rsp.Conditions, rsp.Results = nil, nil
-	c.set(rsp)
-	response.Fatal(rsp, errors.New(c.message))
-	// The SDK has no option for the reason of a Fatal result.
-	rsp.Results[0].Reason = &c.reason
-}
-
-// set adds the condition to the response.
-func (c condition) set(rsp *fnv1.RunFunctionResponse) {
+	severity := fnv1.Severity_SEVERITY_WARNING
 	if c.ok {
-		response.ConditionTrue(rsp, conditionType, c.reason).WithMessage(c.message)
-	} else {
-		response.ConditionFalse(rsp, conditionType, c.reason).WithMessage(c.message)
+		severity = fnv1.Severity_SEVERITY_NORMAL
 	}
+	c.result(rsp, severity)
+}
+
+// fatal sets the condition and stops the pipeline, so that Crossplane applies nothing.
+func (c condition) fatal(rsp *fnv1.RunFunctionResponse) {
+	c.set(rsp)
+	c.result(rsp, fnv1.Severity_SEVERITY_FATAL)
+}
+
+// set makes this the response's one condition.
+func (c condition) set(rsp *fnv1.RunFunctionResponse) {
+	status := fnv1.Status_STATUS_CONDITION_FALSE
+	if c.ok {
+		status = fnv1.Status_STATUS_CONDITION_TRUE
+	}
+	rsp.Conditions = []*fnv1.Condition{{
+		Type: conditionType, Status: status, Reason: c.reason, Message: &c.message, Target: fnv1.Target_TARGET_COMPOSITE.Enum(),
+	}}
+}
+
+// result gives the response the condition's message as its one result.
+func (c condition) result(rsp *fnv1.RunFunctionResponse, severity fnv1.Severity) {
+	rsp.Results = []*fnv1.Result{{Severity: severity, Reason: &c.reason, Message: c.message, Target: fnv1.Target_TARGET_COMPOSITE.Enum()}}
 }
 
 // isOn reports whether the composite already shows this condition.

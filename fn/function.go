@@ -7,7 +7,6 @@ import (
 	"github.com/crossplane/function-sdk-go/errors"
 	"github.com/crossplane/function-sdk-go/logging"
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
-	"github.com/crossplane/function-sdk-go/response"
 	"github.com/prometheus/client_golang/prometheus"
 	"google.golang.org/protobuf/proto"
 
@@ -45,10 +44,15 @@ func (f *function) RunFunction(_ context.Context, req *fnv1.RunFunctionRequest) 
 	xr := composite(req)
 	log := f.log.WithValues("composite", report.Escape(object.StringAt(xr, "metadata", "name")))
 
-	rsp := response.To(req, 0)
-	// The shortest TTL in a pipeline becomes its requeue interval, and nothing that we
-	// decide depends on the time.
-	rsp.Meta.Ttl = nil
+	// This is the SDK's response.To without its TTL. The shortest TTL in a pipeline
+	// becomes its requeue interval, and nothing that we decide depends on the time.
+	// We don't import the SDK's response package, as it links in all of client-go's
+	// types, which cost every command 12 MiB of memory and a slower start.
+	rsp := &fnv1.RunFunctionResponse{
+		Meta:    &fnv1.ResponseMeta{Tag: req.GetMeta().GetTag()},
+		Desired: req.GetDesired(),
+		Context: req.GetContext(),
+	}
 
 	src, err := f.policyFor(req)
 	if err != nil {
