@@ -8,7 +8,6 @@ import (
 	"slices"
 	"testing"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/workspace-defaults/function-workspace-defaults/test/cases"
@@ -16,10 +15,7 @@ import (
 	"github.com/workspace-defaults/function-workspace-defaults/test/upstream"
 )
 
-func TestDecoratedObjectsAreAccepted(t *testing.T) {
-	t.Log("The operators are a stand-in: see test/operator.")
-	c := cluster.Start(t, cluster.Options{})
-
+func checkCases(t *testing.T, c *cluster.Cluster) {
 	for _, tc := range cases.All(t) {
 		t.Run("Case/"+tc.Name, func(t *testing.T) { checkNoHarm(t, c, tc) })
 	}
@@ -54,7 +50,7 @@ func upstreamCases(t *testing.T) (all []cases.Case) {
 func checkNoHarm(t *testing.T, c *cluster.Cluster, tc cases.Case) {
 	input := &unstructured.Unstructured{Object: tc.Input}
 	decorated := decorate(t, tc.Policy, input)
-	ensureNamespace(t, c, input.GetNamespace())
+	c.EnsureNamespace(t, input.GetNamespace())
 
 	existing, err := create(t, c, input)
 	if err != nil {
@@ -173,14 +169,6 @@ spec: {stack: dev, workspaceTemplate: {spec: %s}}`, workspace))[0]
 	if err := admitPod(t, c, stack(capped)); err == nil {
 		t.Error("a pod whose request is above its limit is accepted")
 	}
-}
-
-func admitPod(t *testing.T, c *cluster.Cluster, object *unstructured.Unstructured) error {
-	pod, err := podOf(object)
-	if pod == nil {
-		return err
-	}
-	return createPod(t, c, pod, metav1.DryRunAll)
 }
 
 // named gives an object a name if it has none, as Crossplane does after our step.

@@ -18,9 +18,7 @@ import (
 
 const policyKind = "WorkspaceDefaults"
 
-func TestExamplesAreAccepted(t *testing.T) {
-	// Rendered objects name owners that don't exist here.
-	c := cluster.Start(t, cluster.Options{ControllerManagerFlags: []string{"--controllers=*,-garbage-collector-controller"}})
+func checkExamples(t *testing.T, c *cluster.Cluster) {
 	c.InstallCRDs(t, cluster.ReadFile(t, tools.InCheckout(t, "package/input/workspacedefaults.fn.crossplane.io_workspacedefaults.yaml"))...)
 	files := exampleManifests(t)
 	for _, file := range files {
@@ -62,7 +60,7 @@ func TestExamplesAreAccepted(t *testing.T) {
 
 func checkAccepted(t *testing.T, c *cluster.Cluster, object *unstructured.Unstructured) {
 	t.Helper()
-	ensureNamespace(t, c, object.GetNamespace())
+	c.EnsureNamespace(t, object.GetNamespace())
 	live, err := c.Apply(t.Context(), named(object))
 	if err != nil {
 		t.Errorf("%s %s is refused: %v", object.GetKind(), object.GetName(), err)
@@ -72,7 +70,7 @@ func checkAccepted(t *testing.T, c *cluster.Cluster, object *unstructured.Unstru
 		t.Errorf("applying %s %s again raises its generation", object.GetKind(), object.GetName())
 	}
 	if live.GetKind() != "Namespace" { // Later objects need it.
-		remove(t, c, live)
+		c.MustDelete(t, live)
 	}
 }
 

@@ -17,6 +17,7 @@ import (
 // go install refuses a module that has a replace directive, or a file whose
 // name is not portable. Nothing inside the checkout notices either.
 func TestGoInstall(t *testing.T) {
+	t.Parallel()
 	const module, version = "github.com/workspace-defaults/" + tools.ProductName, "v0.99.0"
 	repository, home := t.TempDir(), t.TempDir()
 	tools.Output(t, exec.Command("git", "clone", "--quiet", "--bare", tools.InCheckout(t), repository))

@@ -37,7 +37,7 @@ func discard(t *testing.T, c *cluster.Cluster, live *unstructured.Unstructured) 
 			t.Fatal(err)
 		}
 	}
-	remove(t, c, live)
+	c.MustDelete(t, live)
 }
 
 // settles applies an object over a live one, and reports whether that left the generation alone.

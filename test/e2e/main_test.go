@@ -1,7 +1,7 @@
 //go:build e2e
 
 // Package e2e shows that real programs accept what the product makes: the API
-// server, the scheduler, Crossplane, a registry and go install.
+// server, the scheduler, a registry and go install.
 package e2e
 
 import (
@@ -9,21 +9,46 @@ import (
 	"os"
 	"os/exec"
 	"testing"
-	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/workspace-defaults/function-workspace-defaults/test/cluster"
 	"github.com/workspace-defaults/function-workspace-defaults/test/tools"
 )
 
 func TestMain(m *testing.M) {
-	// Crossplane and other projects' functions listen on every interface.
-	os.Exit(tools.RunIsolated(m, "crane", "crossplane", "crossplane-core", "crossplane-crds", "etcd", "function-go-templating"))
+	// The Crossplane command line would otherwise reach for the network.
+	os.Exit(tools.RunIsolated(m, "crane", "crossplane", "etcd"))
+}
+
+// TestControlPlane runs its parts in turn on one cluster, as a start costs more than most of them.
+func TestControlPlane(t *testing.T) {
+	t.Parallel()
+	t.Log("The operators are a stand-in: see test/operator.")
+	// Rendered objects name owners that don't exist here, and no kubelet keeps a node Ready.
+	c := cluster.Start(t, cluster.Options{ControllerManagerFlags: []string{"--controllers=*,-garbage-collector-controller,-node-lifecycle-controller"}})
+	t.Run("EnforcesRBAC", func(t *testing.T) { checkRBAC(t, c) })
+	t.Run("ExamplesAreAccepted", func(t *testing.T) { checkExamples(t, c) })
+	t.Run("DecoratedObjectsAreAccepted", func(t *testing.T) { checkCases(t, c) })
+	t.Run("TemplateNeverStopsAPod", func(t *testing.T) { checkTemplates(t, c) })
+	t.Run("WithdrawalNeedsANewWorkspace", func(t *testing.T) { checkWorkspaceWithdrawal(t, c) })
+	t.Run("PodKeepsItsOwnPlacement", func(t *testing.T) { checkPlacement(t, c) })
+}
+
+// Tests of least-privilege roles would prove nothing on a cluster that let everyone do everything.
+func checkRBAC(t *testing.T, c *cluster.Cluster) {
+	config, err := clientcmd.BuildConfigFromFlags("", c.KubeconfigFor(t, "default", "default"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, err = kubernetes.NewForConfigOrDie(config).CoreV1().Nodes().List(t.Context(), metav1.ListOptions{})
+	if !errors.IsForbidden(err) {
+		t.Errorf("listing nodes as a service account: want Forbidden, got %v", err)
+	}
 }
 
 // decorate passes an object through the binary. An empty policy is the built-in one.
@@ -44,43 +69,4 @@ func decorate(t *testing.T, policy string, object *unstructured.Unstructured) *u
 func example(t *testing.T, path string) []*unstructured.Unstructured {
 	t.Helper()
 	return cluster.ReadFile(t, tools.InCheckout(t, "example", path))
-}
-
-func ensureNamespace(t *testing.T, c *cluster.Cluster, name string) {
-	t.Helper()
-	if name == "" {
-		return
-	}
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
-	if _, err := c.Client.CoreV1().Namespaces().Create(t.Context(), namespace, metav1.CreateOptions{}); err != nil && !errors.IsAlreadyExists(err) {
-		t.Fatal(err)
-	}
-}
-
-// remove deletes an object, so that the next of the same name is judged afresh.
-func remove(t *testing.T, c *cluster.Cluster, object *unstructured.Unstructured) {
-	t.Helper()
-	client, err := c.Resource(object)
-	if err != nil {
-		t.Fatal(err)
-	}
-	background := metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}
-	if err := client.Delete(t.Context(), object.GetName(), background); err != nil {
-		t.Fatal(err)
-	}
-}
-
-func eventually(t *testing.T, what string, done wait.ConditionWithContextFunc) {
-	t.Helper()
-	if err := wait.PollUntilContextTimeout(t.Context(), 200*time.Millisecond, 3*time.Minute, true, done); err != nil {
-		t.Fatalf("waiting for %s: %v", what, err)
-	}
-}
-
-func skipUnlessCI(t *testing.T, why string) {
-	t.Helper()
-	if os.Getenv("CI") == "true" {
-		t.Fatalf("cannot run in CI: %s", why)
-	}
-	t.Skipf("skipped: %s", why)
 }

@@ -27,6 +27,7 @@ const (
 // TestPackage publishes the package as docs/install.md says to, and then uses
 // only what it can read back from the registry.
 func TestPackage(t *testing.T) {
+	t.Parallel()
 	registry := tools.FreeAddress(t)
 	tools.Start(t, exec.Command(tools.Path(t, "crane"), "registry", "serve", "--address", registry)).AwaitListening(t, registry)
 	repository := registry + "/platform/" + tools.ProductName
@@ -42,8 +43,6 @@ func TestPackage(t *testing.T) {
 		})
 	}
 	t.Run("Validate", func(t *testing.T) { checkValidate(t, image) })
-	t.Run("Container", func(t *testing.T) { checkContainer(t, image) })
-	t.Run("Crossplane", func(t *testing.T) { checkCrossplane(t, registry, image) })
 }
 
 type imageConfig struct {
@@ -106,11 +105,11 @@ func dockerfileConfig(t *testing.T) imageConfig {
 	return config
 }
 
-func checkFiles(t *testing.T, files map[string]file, machine elf.Machine) {
+func checkFiles(t *testing.T, files map[string][]byte, machine elf.Machine) {
 	if diff := cmp.Diff([]string{tools.ProductName, "package.yaml"}, slices.Sorted(maps.Keys(files))); diff != "" {
 		t.Fatalf("the image's files: -want, +got:\n%s", diff)
 	}
-	binary, err := elf.NewFile(bytes.NewReader(files[tools.ProductName].content))
+	binary, err := elf.NewFile(bytes.NewReader(files[tools.ProductName]))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -122,7 +121,7 @@ func checkFiles(t *testing.T, files map[string]file, machine elf.Machine) {
 	}
 
 	var objects []string
-	for _, object := range cluster.Parse(t, files["package.yaml"].content) {
+	for _, object := range cluster.Parse(t, files["package.yaml"]) {
 		objects = append(objects, fmt.Sprint(object.GetAPIVersion(), " ", object.GetKind(), " ", object.GetName()))
 	}
 	want := []string{

@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"cmp"
-	"encoding/json"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -21,9 +20,13 @@ func podOf(object *unstructured.Unstructured) (*corev1.Pod, error) {
 	return operator.Pod(named(object))
 }
 
-// createPod submits a pod to the default namespace, after its service account.
-func createPod(t *testing.T, c *cluster.Cluster, pod *corev1.Pod, dryRun ...string) error {
+// admitPod tries an object's pod in a dry run in the default namespace, after creating its service account.
+func admitPod(t *testing.T, c *cluster.Cluster, object *unstructured.Unstructured) error {
 	t.Helper()
+	pod, err := podOf(object)
+	if pod == nil {
+		return err
+	}
 	core := c.Client.CoreV1()
 	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: cmp.Or(pod.Spec.ServiceAccountName, "default")}}
 	if account.Name != "default" {
@@ -31,17 +34,7 @@ func createPod(t *testing.T, c *cluster.Cluster, pod *corev1.Pod, dryRun ...stri
 			return err
 		}
 	}
-	pod = pod.DeepCopy()
 	pod.Namespace, pod.Name, pod.GenerateName = "", "", "workspace-"
-	_, err := core.Pods("default").Create(t.Context(), pod, metav1.CreateOptions{DryRun: dryRun})
+	_, err = core.Pods("default").Create(t.Context(), pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 	return err
-}
-
-// convert copies a value into another type, by way of JSON.
-func convert(from, to any) error {
-	text, err := json.Marshal(from)
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(text, to)
 }

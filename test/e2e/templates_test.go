@@ -17,10 +17,8 @@ import (
 	"github.com/workspace-defaults/function-workspace-defaults/test/operator"
 )
 
-func TestTemplateNeverStopsAPod(t *testing.T) {
+func checkTemplates(t *testing.T, c *cluster.Cluster) {
 	const rounds = 1500
-	t.Log("The operator is a stand-in: see test/operator.")
-	c := cluster.Start(t, cluster.Options{CRDs: []string{"pulumi.com_programs.yaml"}})
 	accepted, warned := 0, 0
 	for seed := range uint64(rounds) {
 		text, own := cases.Clash(t, seed)
@@ -69,11 +67,9 @@ func admitWorkload(t *testing.T, c *cluster.Cluster, stack *unstructured.Unstruc
 
 // The operator always sends the pulumi container's resources, so its apply of the
 // Workspace empties that map when a Stack loses its sizes.
-func TestWithdrawalReachesThePodOnceTheWorkspaceIsDeleted(t *testing.T) {
-	t.Log("The operator is a stand-in: see test/operator.")
-	c := cluster.Start(t, cluster.Options{CRDs: []string{"pulumi.com_stacks.yaml", "auto.pulumi.com_workspaces.yaml"}})
+func checkWorkspaceWithdrawal(t *testing.T, c *cluster.Cluster) {
 	stack := example(t, "stack.yaml")[0]
-	ensureNamespace(t, c, stack.GetNamespace())
+	c.EnsureNamespace(t, stack.GetNamespace())
 	reconcile := func(object *unstructured.Unstructured) error {
 		c.MustApply(t, object)
 		return operator.Reconcile(t.Context(), c, object)
@@ -88,9 +84,9 @@ func TestWithdrawalReachesThePodOnceTheWorkspaceIsDeleted(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	remove(t, c, workspace)
+	c.MustDelete(t, workspace)
 	sets := c.Client.AppsV1().StatefulSets(stack.GetNamespace())
-	// The garbage collector would do this, once it has discovered the new kinds.
+	// The garbage collector would do this.
 	if err := sets.Delete(t.Context(), stack.GetName()+"-workspace", metav1.DeleteOptions{}); err != nil && !errors.IsNotFound(err) {
 		t.Fatal(err)
 	}

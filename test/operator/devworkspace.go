@@ -37,8 +37,12 @@ type component struct {
 		Overrides    json.RawMessage `json:"container-overrides"`
 		PodOverrides json.RawMessage `json:"pod-overrides"`
 	}
-	Container *struct{ Image string }
-	Volume    *struct {
+	Container *struct {
+		Image        string
+		Args         []string
+		VolumeMounts []struct{ Name, Path string }
+	}
+	Volume *struct {
 		Size      string
 		Ephemeral bool
 	}
@@ -46,7 +50,7 @@ type component struct {
 
 // Deployment returns the Deployment that the DevWorkspace Operator makes of a
 // DevWorkspace, or nil if that has no container. It has the emptyDirs but no
-// claims or mounts, and nothing from parents, plugins or contributions.
+// claims, and nothing from parents, plugins or contributions.
 func Deployment(object *unstructured.Unstructured) (*appsv1.Deployment, error) {
 	var spec struct{ Template devfile }
 	if err := convert(object.Object["spec"], &spec); err != nil {
@@ -91,7 +95,7 @@ func (d devfile) pod() (*corev1.PodTemplateSpec, error) {
 var variable = regexp.MustCompile(`{{.*?}}`)
 
 func (d devfile) addComponent(pod *corev1.PodSpec, c component) error {
-	if c.Volume != nil && (c.Volume.Ephemeral || d.Attributes.StorageType == "ephemeral") {
+	if d.isEmptyDir(c) {
 		volume := emptyDir(c.Name, nil)
 		text := variable.ReplaceAllStringFunc(c.Volume.Size, func(reference string) string {
 			return cmp.Or(d.Variables[strings.Trim(reference, "{ }")], reference)
@@ -109,7 +113,12 @@ func (d devfile) addComponent(pod *corev1.PodSpec, c component) error {
 	if c.Container == nil {
 		return nil
 	}
-	container := &corev1.Container{Name: c.Name, Image: c.Container.Image}
+	container := &corev1.Container{Name: c.Name, Image: c.Container.Image, Args: c.Container.Args}
+	for _, mount := range c.Container.VolumeMounts {
+		if slices.ContainsFunc(d.Components, func(other component) bool { return other.Name == mount.Name && d.isEmptyDir(other) }) {
+			container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: mount.Name, MountPath: cmp.Or(mount.Path, "/"+mount.Name)})
+		}
+	}
 	if c.Attributes.Overrides != nil {
 		var err error
 		container, err = merge(container, c.Attributes.Overrides)
@@ -123,6 +132,10 @@ func (d devfile) addComponent(pod *corev1.PodSpec, c component) error {
 		pod.Containers = append(pod.Containers, *container)
 	}
 	return nil
+}
+
+func (d devfile) isEmptyDir(c component) bool {
+	return c.Volume != nil && (c.Volume.Ephemeral || d.Attributes.StorageType == "ephemeral")
 }
 
 // isInitOnly reports whether a preStart command applies the component, and no

@@ -1,12 +1,10 @@
 //go:build e2e
 
-package e2e
+package node_test
 
 import (
 	"context"
 	"crypto/rand"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -14,31 +12,25 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/workspace-defaults/function-workspace-defaults/test/cluster"
+	"github.com/workspace-defaults/function-workspace-defaults/test/node"
+	"github.com/workspace-defaults/function-workspace-defaults/test/operator"
 	"github.com/workspace-defaults/function-workspace-defaults/test/tools"
 )
 
-const generator = "function-go-templating"
+// checkCrossplane follows docs/crossplane.md: Crossplane installs the package, runs it under the
+// restricted Pod Security Standard, calls it over mutual TLS, and composes a Stack.
+func checkCrossplane(t *testing.T, n *node.Node) {
+	c := startCrossplane(t, n)
+	for _, file := range []string{"policy.yaml", "runtime-config.yaml", "function.yaml"} {
+		c.MustApply(t, example(t, "crossplane-runtime/"+file)...)
+	}
+	c.installGenerator(t)
+	c.awaitFunction(t, tools.ProductName, 2)
 
-// checkCrossplane follows docs/crossplane.md: Crossplane installs the package
-// from the registry, calls its binary over mutual TLS, and composes a Stack.
-func checkCrossplane(t *testing.T, registry, image string) {
-	binary := filepath.Join(unpack(t, image), tools.ProductName)
-	c := startCrossplane(t, tools.ProductName, generator)
-
-	c.MustApply(t, example(t, "crossplane-runtime/policy.yaml")...)
-	c.MustApply(t, example(t, "crossplane-runtime/runtime-config.yaml")...)
-	c.MustApply(t, withSpec(t, example(t, "crossplane-runtime/function.yaml")[0], "package", image))
-	c.MustApply(t, withSpec(t, example(t, "crossplane/functions.yaml")[0], "package", pushGenerator(t, registry)))
-	c.runFunction(t, tools.ProductName, binary, "--metrics-address=", "--health-address=")
-	c.runFunction(t, generator, tools.Path(t, generator))
-	eventually(t, "two replicas to pass the restricted Pod Security Standard", func(ctx context.Context) (bool, error) {
-		pods, err := c.Client.CoreV1().Pods(crossplaneNamespace).List(ctx, metav1.ListOptions{LabelSelector: "pkg.crossplane.io/function=" + tools.ProductName})
-		return err == nil && len(pods.Items) == 2, err
-	})
-
-	ensureNamespace(t, c.Cluster, "team-a")
+	c.EnsureNamespace(t, "team-a")
 	c.MustApply(t, example(t, "crossplane/rbac.yaml")...)
 	c.MustApply(t, example(t, "crossplane/xrd.yaml")...)
 	xr := example(t, "crossplane/xr.yaml")[0]
@@ -91,20 +83,8 @@ func checkCrossplane(t *testing.T, registry, image string) {
 			t.Fatalf("%s\n-want, +got:\n%s", step.reason, diff)
 		}
 	}
-	remove(t, c.Cluster, xr)
+	c.MustDelete(t, xr)
 	t.Run("Rollout", func(t *testing.T) { checkRollout(t, c) })
-}
-
-// pushGenerator publishes a package that holds only the generator's name, as its
-// real one cannot be pulled here. The function that then runs is the real one.
-func pushGenerator(t *testing.T, registry string) (image string) {
-	root, xpkg := t.TempDir(), filepath.Join(t.TempDir(), "generator.xpkg")
-	image = registry + "/platform/" + generator + ":" + packageVersion
-	tools.WriteFile(t, filepath.Join(root, "crossplane.yaml"), []byte("apiVersion: meta.pkg.crossplane.io/v1\nkind: Function\nmetadata: {name: "+generator+"}\n"))
-	crossplane := tools.Path(t, "crossplane")
-	tools.Output(t, exec.Command(crossplane, "xpkg", "build", "--package-root", root, "--package-file", xpkg))
-	tools.Output(t, exec.Command(crossplane, "xpkg", "push", "--package-files", xpkg, image))
-	return image
 }
 
 func withSpec(t *testing.T, object *unstructured.Unstructured, field, value string) *unstructured.Unstructured {
@@ -134,11 +114,11 @@ func (c controlPlane) reconcileOnce(t *testing.T, composition, xr *unstructured.
 	// A composite's generation rises with its own spec, which includes the
 	// revision of the Composition that it uses.
 	var before int64
-	if object, err := c.get(t.Context(), xr); err == nil {
+	if object, err := c.Get(t.Context(), xr); err == nil {
 		before = object.GetGeneration()
 	}
 	c.MustApply(t, composition)
-	eventually(t, "the composite's kind to be served", func(ctx context.Context) (bool, error) {
+	tools.Eventually(t, "the composite's kind to be served", func(ctx context.Context) (bool, error) {
 		_, err := c.Apply(ctx, xr)
 		return err == nil, nil
 	})
@@ -147,29 +127,25 @@ func (c controlPlane) reconcileOnce(t *testing.T, composition, xr *unstructured.
 			t.Logf("The composite's conditions: %+v", conditions)
 		}
 	}()
-	eventually(t, "the composite to be reconciled", func(ctx context.Context) (bool, error) {
-		live, err := c.get(ctx, xr)
+	tools.Eventually(t, "the composite to be reconciled", func(ctx context.Context) (bool, error) {
+		live, err := c.Get(ctx, xr)
 		if err != nil {
 			return false, err
 		}
-		var status struct{ Conditions []metav1.Condition }
-		if err := convert(live.Object["status"], &status); err != nil {
+		var composite struct {
+			Status struct {
+				Conditions []metav1.Condition `json:"conditions"`
+			} `json:"status"`
+		}
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(live.Object, &composite); err != nil {
 			return false, err
 		}
-		conditions = status.Conditions
+		conditions = composite.Status.Conditions
 		synced := meta.FindStatusCondition(conditions, "Synced")
 		return synced != nil && (synced.Status == metav1.ConditionTrue) == succeeds &&
 			synced.ObservedGeneration == live.GetGeneration() && live.GetGeneration() > before, nil
 	})
 	return conditions
-}
-
-func (c controlPlane) get(ctx context.Context, object *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	client, err := c.Resource(object)
-	if err != nil {
-		return nil, err
-	}
-	return client.Get(ctx, object.GetName(), metav1.GetOptions{})
 }
 
 // state is the reason of our condition, and what the live Stack has.
@@ -189,11 +165,11 @@ func (c controlPlane) state(t *testing.T, xr *unstructured.Unstructured, conditi
 	key := xr.DeepCopy()
 	key.SetAPIVersion("pulumi.com/v1")
 	key.SetKind("Stack")
-	stack, err := c.get(t.Context(), key)
+	stack, err := c.Get(t.Context(), key)
 	if err != nil {
 		t.Fatal(err)
 	}
-	pod, err := podOf(stack)
+	pod, err := operator.Pod(stack)
 	if err != nil {
 		t.Fatal(err)
 	}

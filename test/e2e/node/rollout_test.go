@@ -1,6 +1,6 @@
 //go:build e2e
 
-package e2e
+package node_test
 
 import (
 	"context"
@@ -160,7 +160,7 @@ type liveFleet struct {
 
 func (f liveFleet) follow(steps []rolloutStep) {
 	t := f.t
-	ensureNamespace(t, f.c.Cluster, f.namespace)
+	f.c.EnsureNamespace(t, f.namespace)
 	xr := example(t, "crossplane/xr.yaml")[0]
 	xr.SetNamespace(f.namespace)
 	generations := map[string]int64{}
@@ -182,7 +182,7 @@ func (f liveFleet) follow(steps []rolloutStep) {
 			}
 			generations[name] = stack.GetGeneration()
 			if step.sizes[name] != "" {
-				sizes[name] = f.sizesOf(&stack)
+				sizes[name] = sizesOf(t, &stack)
 			}
 		}
 		if diff := cmp.Diff(step.stuck, f.applyWorkspaces()); diff != "" {
@@ -204,8 +204,8 @@ func (f liveFleet) pause(xr *unstructured.Unstructured) {
 	paused := xr.DeepCopy()
 	paused.SetAnnotations(map[string]string{"crossplane.io/paused": "true"})
 	f.c.MustApply(f.t, paused)
-	eventually(f.t, "the composite to be paused", func(ctx context.Context) (bool, error) {
-		live, err := f.c.get(ctx, xr)
+	tools.Eventually(f.t, "the composite to be paused", func(ctx context.Context) (bool, error) {
+		live, err := f.c.Get(ctx, xr)
 		return err == nil && strings.Contains(fmt.Sprint(live.Object["status"]), "ReconcilePaused"), err
 	})
 }
@@ -238,9 +238,11 @@ func (f liveFleet) stacks() []unstructured.Unstructured {
 }
 
 // sizesOf returns the request, the limit and the size limit of share.
-func (f liveFleet) sizesOf(stack *unstructured.Unstructured) string {
+func sizesOf(t *testing.T, stack *unstructured.Unstructured) string {
 	pod, err := operator.Pod(stack)
-	f.check(err)
+	if err != nil {
+		t.Fatal(err)
+	}
 	share := "none"
 	for _, volume := range pod.Spec.Volumes {
 		if volume.Name == "share" && volume.EmptyDir.SizeLimit != nil {
@@ -267,7 +269,7 @@ func (f liveFleet) applyWorkspaces() (stuck []string) {
 		_, err = f.c.ApplyAs(f.t.Context(), operator.FieldManager, workspace)
 		if apierrors.IsInvalid(err) {
 			stuck = append(stuck, stack.GetName())
-			remove(f.t, f.c.Cluster, workspace)
+			f.c.MustDelete(f.t, workspace)
 			_, err = f.c.ApplyAs(f.t.Context(), operator.FieldManager, workspace)
 		}
 		f.check(err)
