@@ -13,18 +13,27 @@ import (
 	"github.com/workspace-defaults/function-workspace-defaults/test/tools"
 )
 
+// TestCaps starts with a healthy fleet, and then lets workspaces pass each cap.
 func TestCaps(t *testing.T) {
 	onNode(t, func(t *testing.T, n *node.Node) {
-		t.Run("Use", func(t *testing.T) { checkUse(t, n) })
-		t.Run("Evictions", func(t *testing.T) { checkEvictions(t, n) })
+		grantAuditRoles(t, n)
+		steady := newTenant(t, n, "steady", sizes("200Mi", "400Mi", "300Mi"))
+		t.Run("Use", func(t *testing.T) { checkUse(t, newTenant(t, n, steady.namespace, steady.policy)) })
+		t.Run("JobPasses", func(t *testing.T) { checkJobPasses(t, n, steady.policy) })
+		t.Run("Evictions", func(t *testing.T) {
+			t.Run("Monitor", func(t *testing.T) { checkMonitor(t, n) })
+			checkEvictions(t, n)
+		})
+		t.Run("JobFails", func(t *testing.T) { checkJobFails(t, n, steady.policy) })
+		if evictions := steady.evictions(); len(evictions) > 0 {
+			t.Errorf("a workspace within its caps is evicted: %s", evictions[0].Message)
+		}
 	})
 }
 
 // checkUse compares audit's figure with what a workspace wrote, in its emptyDir and outside.
-func checkUse(t *testing.T, n *node.Node) {
-	t.Parallel()
+func checkUse(t *testing.T, tn *tenant) {
 	const written = 100 * mebibyte
-	tn := newTenant(t, n, "steady", sizes("200Mi", "400Mi", "300Mi"))
 	tn.create(stack("app", "/share=60 /home/user=40"))
 	tn.await("the install", func(c census) bool { return c.Installed == 1 })
 
@@ -37,13 +46,9 @@ func checkUse(t *testing.T, n *node.Node) {
 	if used > written*102/100 {
 		t.Error("that is more than 2% too high")
 	}
-	if evictions := tn.evictions(); len(evictions) > 0 {
-		t.Errorf("a workspace within its caps is evicted: %s", evictions[0].Message)
-	}
 }
 
 func checkEvictions(t *testing.T, n *node.Node) {
-	t.Parallel()
 	const (
 		sidecar = `{name: sidecar, image: "` + node.WorkloadImage + `", args: [-stay], resources: {limits: {ephemeral-storage: 200Mi}}}`
 

@@ -52,8 +52,8 @@ func stack(name, args string, others ...string) string {
 		workspaceTemplate: {spec: {podTemplate: {spec: {containers: [%s]}}}}}}`, name, strings.Join(containers, ", "))
 }
 
-// create passes a workspace through the product, applies it, and does its operator's part.
-func (tn *tenant) create(manifest string) {
+// generate returns a workspace as it reaches the cluster.
+func (tn *tenant) generate(manifest string) *unstructured.Unstructured {
 	t := tn.t
 	t.Helper()
 	text := []byte(manifest)
@@ -64,7 +64,14 @@ func (tn *tenant) create(manifest string) {
 	}
 	object := cluster.Parse(t, text)[0]
 	object.SetNamespace(tn.namespace)
-	live, err := tn.Apply(t.Context(), object)
+	return object
+}
+
+// create applies a workspace, and does its operator's part.
+func (tn *tenant) create(manifest string) {
+	t := tn.t
+	t.Helper()
+	live, err := tn.Apply(t.Context(), tn.generate(manifest))
 	if err == nil {
 		err = operator.Reconcile(t.Context(), tn.Cluster, live)
 	}

@@ -3,7 +3,7 @@
 // Command workload is what the tests' containers run in place of other projects'
 // images. It takes disk as an install does, and then prints "done".
 //
-//	workload [-stay] [-pace DURATION] [-write PATH=TEXT]... [DIRECTORY=MEBIBYTES]...
+//	workload [-stay] [-pace DURATION] [-write PATH=TEXT]... [-grow DIRECTORY=MEBIBYTES] [DIRECTORY=MEBIBYTES]...
 package main
 
 import (
@@ -23,6 +23,7 @@ import (
 func main() {
 	stay := flag.Bool("stay", false, "keep running until SIGTERM")
 	pace := flag.Duration("pace", 0, "wait this long after each mebibyte")
+	grow := flag.String("grow", "", "take this much more after the install")
 	flag.Func("write", "write a file with mode 0644, in a directory with mode 0755", write)
 	flag.Parse()
 
@@ -36,6 +37,11 @@ func main() {
 		}
 	}
 	fmt.Println("done")
+	if *grow != "" {
+		if err := fill(*grow, *pace); err != nil {
+			log.Fatal(err)
+		}
+	}
 	if *stay {
 		select {}
 	}
