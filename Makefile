@@ -2,13 +2,14 @@ NAME     := function-workspace-defaults
 VERSION  ?= $(shell git describe --tags --dirty --match 'v*' 2>/dev/null || echo v0.0.0-dev)
 ARCHES   ?= amd64 arm64
 FUZZTIME ?= 1m
+E2E      ?= ./test/e2e/... ./test/node
 OUT      := _output
 
 SHELL       := bash
 .SHELLFLAGS := -euo pipefail -c
 
-# The race detector needs a C compiler. CI must have one; a laptop need not.
-RACE ?= $(if $(or $(filter true,$(CI)),$(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v $$(go env CC))),-race)
+# The race detector needs a C compiler, and a second build of everything.
+RACE ?= $(if $(filter true,$(CI)),-race)
 
 # The Dockerfile builds with the same flags.
 BUILD := CGO_ENABLED=0 go build -trimpath -ldflags='-s -w -X main.version=$(VERSION)'
@@ -29,7 +30,7 @@ build: ## Build a static binary in _output/bin
 	$(BUILD) -o $(OUT)/bin/$(NAME) .
 
 test: ## Run the tests that need only Go
-	$(if $(RACE),CGO_ENABLED=1) go test $(RACE) -timeout 30m ./...
+	$(if $(RACE),CGO_ENABLED=1) go test $(RACE) -vet=off -timeout 30m ./...
 
 lint: ## Run the linters, and check that go.mod and generated files are current
 	go vet -tags $(TAGS) ./...
@@ -53,7 +54,7 @@ fmt: ## Format the Go code
 generate: ## Generate the input CRD from the policy's Go types
 	$(call input_crd,package/input)
 
-verify: lint test render xpkg e2e ## Run everything that CI runs
+verify: upstream lint test render xpkg e2e ## Run everything that CI runs
 
 render: ## Run the examples through Crossplane, kustomize and Helm, and compare with expected.yaml
 	@$(GET) crossplane crossplane-core function-environment-configs function-go-templating kustomize helm helm3 yq >/dev/null
@@ -95,13 +96,14 @@ sbom: dist ## Add an SPDX bill of materials for each binary in _output/dist, and
 upstream: ## Download the CRDs and samples of other projects that the tests read
 	[ -d ../shared/upstream ] || test/upstream/get
 
-e2e: upstream ## Test against a real control plane, Karpenter and a registry, all on loopback
-	@$(GET) etcd crane crossplane crossplane-core crossplane-crds function-go-templating karpenter >/dev/null
+e2e: upstream build ## Test against a real node, control plane, Crossplane, Karpenter and Prometheus
+	@$(GET) etcd kubelet containerd containerd-shim-runc-v2 crane crossplane crossplane-core crossplane-crds function-go-templating karpenter prometheus promtool >/dev/null
 	@# The tests run without a network, so every module must be here first.
 	go mod download
 	go mod graph >/dev/null
 	go mod download -C test/tools/image
-	go test -tags e2e -count=1 -p 1 -timeout 45m ./test/cluster ./test/e2e/... $(ARGS)
+	@# The tests mostly wait, so more of them run at once than there are cores.
+	PRODUCT_BINARY=$${PRODUCT_BINARY:-$(abspath $(OUT))/bin/$(NAME)} go test -tags e2e -vet=off -count=1 -p 4 -parallel 16 -timeout 45m $(E2E) $(ARGS)
 
 bench: build ## Measure against a do-nothing function, function-go-templating and yq, and print ratios
 	@$(GET) function-go-templating yq >/dev/null

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"net"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
@@ -138,5 +139,8 @@ func startAPIServer(tb testing.TB, host, port, etcd string, creds credentials, f
 
 func start(tb testing.TB, tool string, args ...string) *tools.Process {
 	tb.Helper()
-	return tools.Start(tb, exec.Command(tools.Path(tb, tool), args...))
+	cmd := exec.Command(tools.Path(tb, tool), args...)
+	// Test machines have fewer cores to spare than memory.
+	cmd.Env = append(os.Environ(), "GOGC=400")
+	return tools.Start(tb, cmd)
 }
