@@ -2,27 +2,32 @@ package audit
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 
+	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/storage"
 )
 
 // raise tells which field to change so that a place holds more than it does now.
 func (a *assessment) raise(at place, now int64) string {
-	offered := a.wouldGet.bytesAt(at)
+	offered := at.bytesIn(a.wouldGet)
+	at = a.placeToRaise(at)
+	switch {
+	case !a.given[at]:
+		return fmt.Sprintf("Raise %s.%s", a.ownField(at), a.recordNote(at))
+	case offered > now:
+		return fmt.Sprintf("The policy gives it a %s of %s. %s", at.field, size(offered), a.howToUpdate())
+	}
+	return fmt.Sprintf("Raise %s, or give it a profile; audit --suggest works out the sizes.", a.policyField(at.field))
+}
+
+// placeToRaise returns the size that bounds a place. The pod's limit is raised on its primary container.
+func (a *assessment) placeToRaise(at place) place {
 	if at == podLimit {
 		at.name = a.primary
 	}
-	switch {
-	case !a.given[at]:
-		return fmt.Sprintf("Raise %s.%s", a.ownField(at), a.recordNote())
-	case offered > now:
-		return fmt.Sprintf("The policy gives it a %s of %s. %s", at.field, storage.Bytes(offered), a.howToUpdate())
-	}
-	return fmt.Sprintf("Raise %s, or give it a profile; audit --suggest works out the sizes.", a.policyField(at.field))
+	return at
 }
 
 // policyField names the field of the policy that gives a size.
@@ -45,25 +50,32 @@ func defaultFor(d storage.Defaults, field plan.Field) storage.Default {
 
 // ownField names the field of the workspace that sets a size.
 func (a *assessment) ownField(at place) string {
-	for _, size := range a.result.Today.Sizes {
-		if at == (place{size.Field, size.Name}) {
-			return fmt.Sprintf("%s in the %s", size.Path, a.Kind)
+	for _, s := range a.result.Today.Sizes {
+		if at == (place{s.Field, s.Name}) {
+			return fmt.Sprintf("%s in the %s", s.Path, a.Kind)
 		}
 	}
 	return fmt.Sprintf("the disk %s of %s, in whatever adds that to the pod", at.field, at.name)
 }
 
-// countsAsOwn reports whether the object has sizes, and nothing says whose they are.
-func (a *assessment) countsAsOwn() bool {
-	return !a.result.HasRecord() && slices.ContainsFunc(a.result.Current.Sizes, func(s plan.Size) bool { return s.Bytes > 0 })
+// isUnrecorded reports whether the object has a size just where we would add one, and nothing says whose it is.
+func (a *assessment) isUnrecorded(at place) bool {
+	return !a.result.HasRecord() && !a.sizedAtAdmission() && slices.ContainsFunc(a.result.Today.Sizes, func(s plan.Size) bool {
+		return at == place{s.Field, s.Name} && !s.Added && s.Bytes > 0 && !object.Absent(s.Path.Find(a.result.Object))
+	})
+}
+
+// hasUnrecordedSizes reports whether we cannot tell how another policy would change the workspace.
+func (a *assessment) hasUnrecordedSizes() bool {
+	return slices.ContainsFunc(placesIn(a.wouldGet), a.isUnrecorded)
 }
 
 // recordNote returns a sentence to append to a fix, or "".
-func (a *assessment) recordNote() string {
-	if !a.countsAsOwn() {
+func (a *assessment) recordNote(at place) string {
+	if !a.isUnrecorded(at) {
 		return ""
 	}
-	return " It has no record, so its sizes count as its own; if Kratix or decorate added them, change the policy there."
+	return fmt.Sprintf(" It has no record, so its sizes count as its own. If Kratix or decorate added them, raise %s there; audit --suggest works out the sizes.", a.policyField(at.field))
 }
 
 // howToUpdate says how the workspace comes to have what the policy gives, and
@@ -85,29 +97,15 @@ func (a *assessment) wayToUpdate() string {
 	}
 	switch {
 	case a.result.HasRecord() && a.result.Held != "" && a.isPulumi():
-		return "To end its hold now, add it to the policy's release list. That " + a.result.Effect() + "."
+		return "To end its hold now, add it to the policy's release list, or run decorate again if that sized it. That " + a.result.Effect() + "."
 	case a.result.HasRecord() && a.result.Held != "":
 		return "To end its hold, " + replace
 	case a.result.HasRecord() && a.result.Outdated:
-		return "Give the function this policy, and see that its composite is neither paused nor on an old revision."
+		return "Give this policy to the function, the step or the decorate command that sized it. See that its composite or request is neither paused nor on an old revision."
 	case a.sizedAtAdmission():
 		return "Apply the output of the admission command for this policy, then " + replace
 	case !a.result.Outdated:
 		return "Its spec is up to date but its pod is not, so " + replace
 	}
-	return "Add the function or the step to what generates it, and release it if it is held there. Or apply the output of the admission command, then " + replace
-}
-
-// plainWord matches a word that means only itself to a shell.
-var plainWord = regexp.MustCompile(`^[\w./:@=-]+$`)
-
-// kubectl returns a command for the workspace's namespace, quoted for a POSIX shell.
-func (a *assessment) kubectl(args ...string) string {
-	words := slices.Concat(a.fleet.kubectl, []string{"-n", a.Namespace}, args)
-	for i, word := range words {
-		if !plainWord.MatchString(word) {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(words, " ")
+	return "Add the function, the step or decorate to what generates it, and release it if it is held there. Or apply the output of the admission command, then " + replace
 }

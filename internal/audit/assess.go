@@ -5,11 +5,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/planner"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/policy"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/report"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/storage"
 )
 
@@ -17,19 +19,19 @@ import (
 type assessment struct {
 	*workspace
 	fleet *Fleet
-	// pod, use and eviction are nil if there is none.
-	pod      *pod
-	use      *Usage
-	eviction *eviction
+	// pod and use are nil if there is none.
+	pod       *pod
+	use       *peak
+	evictions []eviction
 
 	result   planner.Result
 	defaults storage.Defaults
 	// primary is the container that gets the request and the limit.
 	primary string
 	// has is the pod as it is or, if there is none, as it would be made now.
-	has layout
+	has plan.Pod
 	// wouldGet is the pod that the policy gives, and given the places that the policy fills in it.
-	wouldGet layout
+	wouldGet plan.Pod
 	given    map[place]bool
 
 	findings []Finding
@@ -49,23 +51,21 @@ func (f *Fleet) assess(w *workspace, p *policy.Policy) *assessment {
 	a.defaults = p.Select(kind, subject).Settings.Storage
 
 	rules := f.rules[w.Namespace]
-	if a.pod != nil {
-		a.has = a.pod.layout
+	if a.pod == nil {
+		a.has = rules.withDefaults(a.result.Current.Pod)
+		a.wouldGet = a.result.Today.Pod.Clone()
 	} else {
-		a.has = layoutOf(a.result.Current)
-		rules.setDefaults(&a.has)
+		a.has = a.pod.disk
+		a.wouldGet = a.withoutAdmitted()
 	}
 	a.primary = a.findPrimary()
-	a.eviction = f.evictionOf(w, &a.has)
+	a.evictions = f.evictionsOf(w, a.has)
 
 	// Sizes reach a pod in this order: from its spec, from the API server's defaults, and from admission.
-	a.wouldGet = a.withoutAdmitted()
 	if !a.sizedAtAdmission() || a.result.HasRecord() {
-		for _, added := range a.wouldGet.fill(a.result.Today) {
-			a.given[added] = true
-		}
+		a.takePlannedSizes()
 	}
-	rules.setDefaults(&a.wouldGet)
+	a.wouldGet = rules.withDefaults(a.wouldGet)
 	if a.sizedAtAdmission() && !a.result.Skipped {
 		a.admit()
 	}
@@ -74,7 +74,47 @@ func (f *Fleet) assess(w *workspace, p *policy.Policy) *assessment {
 
 func (a *assessment) sizedAtAdmission() bool { return a.pod != nil && a.pod.admitted != nil }
 
+// awaitsAdmission reports whether admission is likely to size the next pod of a workspace
+// that has none. Admission leaves no mark on a workspace, so only other pods show that it is in use.
+func (a *assessment) awaitsAdmission() bool {
+	return a.pod == nil && !a.result.HasRecord() && a.fleet.admissionInUse
+}
+
+// nextPod returns the pod that the workspace has, or is about to have.
+func (a *assessment) nextPod() plan.Pod {
+	if a.awaitsAdmission() {
+		return a.wouldGet
+	}
+	return a.has
+}
+
 func (a *assessment) requestPlace() place { return place{plan.Request, a.primary} }
+
+// podIsNewerThan reports whether the workspace's pod was made after a known time.
+func (a *assessment) podIsNewerThan(t time.Time) bool {
+	return a.pod != nil && !t.IsZero() && a.pod.created.After(t)
+}
+
+// installed reports whether the workspace's use is that of a whole install.
+func (a *assessment) installed() bool {
+	switch {
+	case a.use == nil || a.fleet.history != nil:
+		return a.use != nil
+	case a.use.installedPod == "":
+		return false
+	case a.pod == nil || a.pod.uid != a.use.installedPod:
+		return true
+	case a.failed != nil && a.failed.brokenInstall != nil && !a.podIsNewerThan(a.failed.time):
+		return false
+	}
+	// The kubelet's figures are late, so they may be from the middle of the install.
+	return a.use.measuredAt.IsZero() || !a.use.measuredAt.Before(a.readyAt)
+}
+
+// reclaimed reports whether, under the policy, the operator removes the pod after each update.
+func (a *assessment) reclaimed() bool {
+	return object.StringAt(a.result.Today.Decorated(), "spec", "workspaceReclaimPolicy") == "Delete"
+}
 
 // findPrimary names the container that gets the sizes. It trusts admission first, as
 // that saw the whole pod, and then the plan.
@@ -83,101 +123,75 @@ func (a *assessment) findPrimary() string {
 	if a.sizedAtAdmission() {
 		candidates = slices.Concat(a.pod.admitted.Requests, a.pod.admitted.Limits)
 	}
-	for _, size := range a.result.Today.Sizes {
-		if size.Field == plan.Request {
-			candidates = append(candidates, size.Name)
-		}
-	}
-	for _, c := range a.has.containers {
-		candidates = append(candidates, c.name)
+	candidates = append(candidates, a.result.Today.Pod.Primary)
+	for _, c := range a.has.Containers {
+		candidates = append(candidates, c.Name)
 	}
 	return cmp.Or(candidates...)
 }
 
-// layoutOf returns as much of a pod as a plan shows. Of the other containers, that
-// is only what they request together.
-func layoutOf(p *plan.Plan) layout {
-	var l layout
-	l.fill(p)
-	others := p.Pod.Request() - cmp.Or(l.request(), l.limit())
-	if others > 0 {
-		*l.at(place{plan.Request, "(others)"}) = storage.Bytes(others)
-	}
-	return l
-}
-
-// fill sets each size that a plan decides, and returns the places that the plan adds.
-// Whatever else the pod has, such as an editor or an injected sidecar, stays.
-func (l *layout) fill(p *plan.Plan) (added []place) {
-	for _, size := range p.Sizes {
-		if size.Field == plan.ClaimSize {
-			continue
-		}
-		decided := func(outcome plan.Outcome) bool {
-			return slices.ContainsFunc(p.Decisions, func(d plan.Decision) bool {
-				return d.Outcome == outcome && len(d.Path) == len(size.Path) && d.Path.HasPrefix(size.Path)
-			})
-		}
-		at := place{size.Field, size.Name}
-		*l.at(at) = storage.Size{Bytes: size.Bytes, Set: size.Bytes > 0 || decided(plan.Kept)}
-		if decided(plan.Added) {
-			added = append(added, at)
+// takePlannedSizes sets each size that the plan decides. Whatever else a live pod
+// has, such as an editor or an injected sidecar, stays.
+func (a *assessment) takePlannedSizes() {
+	planned := a.result.Today.Pod.Clone()
+	for _, s := range a.result.Today.Sizes {
+		if s.Field != plan.ClaimSize {
+			at := place{s.Field, s.Name}
+			*at.in(&a.wouldGet) = *at.in(&planned)
+			a.given[at] = s.Added
 		}
 	}
-	return added
 }
 
 // withoutAdmitted returns the pod without the sizes that admission gave it.
-func (a *assessment) withoutAdmitted() layout {
-	l := a.has.clone()
+func (a *assessment) withoutAdmitted() plan.Pod {
+	p := a.has.Clone()
 	if !a.sizedAtAdmission() {
-		return l
+		return p
 	}
-	remove := func(size *storage.Size, field plan.Field, name string) {
-		if a.pod.admitted.Added(field, name) {
-			*size = storage.Size{}
+	for _, at := range placesIn(p) {
+		if a.pod.admitted.Added(at.field, at.name) {
+			*at.in(&p) = storage.Size{}
 		}
 	}
-	for i, c := range l.containers {
-		remove(&l.containers[i].Request, plan.Request, c.name)
-		remove(&l.containers[i].Limit, plan.Limit, c.name)
-	}
-	for i, dir := range l.emptyDirs {
-		remove(&l.emptyDirs[i].sizeLimit, plan.SizeLimit, dir.name)
-	}
-	return l
+	return p
 }
 
 // admit applies the storage rules to the whole pod, as admission does.
 func (a *assessment) admit() {
-	whole := plan.Pod{Primary: a.primary}
-	a.wouldGet.at(a.requestPlace())
-	for _, c := range a.wouldGet.containers {
-		c.Name = c.name
-		whole.Containers = append(whole.Containers, c.Container)
+	before := a.wouldGet
+	before.Primary = a.primary
+	if before.Container(a.primary) == nil {
+		// The record is an annotation, so it can name anything.
+		return
 	}
-	for _, dir := range a.wouldGet.emptyDirs {
-		whole.EmptyDirs = append(whole.EmptyDirs, plan.EmptyDir{SizeLimit: dir.sizeLimit})
-	}
-	sizing := storage.Decide(plan.New(a.result.Object), whole, a.defaults)
-	apply := func(at place, choice storage.Choice) {
-		if choice.Outcome == plan.Added {
-			*a.wouldGet.at(at) = choice.Size
+	p := plan.New(a.result.Object)
+	storage.Decide(p, before, a.defaults)
+	a.wouldGet = p.Pod
+	for _, at := range placesIn(before) {
+		if *at.in(&before) != *at.in(&a.wouldGet) {
 			a.given[at] = true
 		}
 	}
-	apply(a.requestPlace(), sizing.Request)
-	apply(place{plan.Limit, a.primary}, sizing.Limit)
-	for _, dir := range a.wouldGet.emptyDirs {
-		apply(place{plan.SizeLimit, dir.name}, sizing.ForEmptyDir(dir.sizeLimit))
+}
+
+// placesIn lists each container's request and limit, and each emptyDir's size limit.
+func placesIn(p plan.Pod) []place {
+	var places []place
+	for _, c := range p.Containers {
+		places = append(places, place{plan.Request, c.Name}, place{plan.Limit, c.Name})
 	}
+	for _, dir := range p.EmptyDirs {
+		places = append(places, place{plan.SizeLimit, dir.Name})
+	}
+	return places
 }
 
 // policyGauges returns the caps that the policy would add, the fullest first.
 func (a *assessment) policyGauges() []gauge {
 	givesLimit := a.given[place{plan.Limit, a.primary}]
-	ownLimit := a.wouldGet.limit()
-	return slices.DeleteFunc(a.wouldGet.gauges(a.use), func(g gauge) bool {
+	ownLimit := a.wouldGet.Limit()
+	return slices.DeleteFunc(gauges(a.wouldGet, a.use), func(g gauge) bool {
 		if g.place == podLimit {
 			return !givesLimit
 		}
@@ -186,7 +200,24 @@ func (a *assessment) policyGauges() []gauge {
 	})
 }
 
-// report adds a finding.
-func (a *assessment) report(code plan.Code, fix, format string, args ...any) {
-	a.findings = append(a.findings, Finding{Code: code.Name, Ref: a.Ref, Message: fmt.Sprintf(format, args...), Fix: fix, Severity: code.Severity})
+// report adds a finding that advice alone mends.
+func (a *assessment) report(code plan.Code, advice, format string, args ...any) {
+	a.reportWith(code, fix{advice: advice}, format, args...)
+}
+
+// reportWith adds a finding whose fix may have commands.
+func (a *assessment) reportWith(code plan.Code, f fix, format string, args ...any) {
+	a.findings = append(a.findings, newFinding(code, a.Ref, f, fmt.Sprintf(format, args...)))
+}
+
+// newFinding escapes what came from the cluster, so that the message and the advice are one line each.
+func newFinding(code plan.Code, about Ref, f fix, message string) Finding {
+	f.advice = report.Escape(f.advice)
+	return Finding{Code: code.Name, Severity: code.Severity, Ref: about, Message: report.Escape(message), Fix: f.String(), fix: f}
+}
+
+// asNote returns the code for a finding that needs nobody to act.
+func asNote(code plan.Code) plan.Code {
+	code.Severity = plan.Note
+	return code
 }

@@ -7,16 +7,10 @@ import (
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/report"
-	"github.com/workspace-defaults/function-workspace-defaults/internal/storage"
-	"github.com/workspace-defaults/function-workspace-defaults/internal/storage/binpack"
 )
 
-const (
-	// evictionShare is the part of its disk that the kubelet keeps free by default, by evicting.
-	evictionShare = 0.1
-	// maxScarcity keeps a node that is all but full from sizing the fleet.
-	maxScarcity = 4
-)
+// maxScarcity keeps a node that is all but full from sizing the fleet.
+const maxScarcity = 4
 
 // scarcity is how far the scheduler overrates the nodes' disks. It counts all of
 // a node's allocatable disk, though images, logs and other pods fill part of it.
@@ -36,15 +30,13 @@ func (f *Fleet) scarcity() scarcity {
 	var tooFull []string
 	evidence := map[float64]string{}
 	for _, name := range slices.Sorted(maps.Keys(f.nodes)) {
-		n := f.nodes[name]
-		if n.disk == nil || n.allocatable == 0 {
+		allocatable := f.nodes[name].allocatable
+		room, known := f.roomOn(name)
+		if !known || allocatable == 0 {
 			continue
 		}
-		// The kubelet's threshold is not published, but it lies between capacity and allocatable.
-		keptFree := max(0, min(n.capacity-n.allocatable, int64(evictionShare*float64(n.capacity))))
-		room := n.disk.free + n.disk.workspaceBytes - keptFree
-		factor := float64(n.allocatable) / float64(max(room, 1))
-		evidence[factor] = fmt.Sprintf("On node %s the scheduler counts %s, but workspaces have room for %s before the kubelet evicts.", name, amount(n.allocatable), amount(max(room, 0)))
+		factor := float64(allocatable) / float64(max(room, 1))
+		evidence[factor] = fmt.Sprintf("On node %s the scheduler counts %s, but workspaces have room for %s before the kubelet evicts.", name, amount(allocatable), amount(room))
 		if factor > maxScarcity {
 			tooFull = append(tooFull, name)
 		} else {
@@ -66,19 +58,27 @@ func (f *Fleet) scarcity() scarcity {
 }
 
 // describeOutcome gives the paragraphs at the head of a suggestion. r is the report under it.
-func (f *Fleet) describeOutcome(r *Report, measured int, s scarcity) []string {
-	basis := fmt.Sprintf("Sized from the use of %d of %s, in %s.", measured, report.Plural(len(f.workspaces), "workspace"), report.Plural(f.samples, "sample"))
-	if f.samples == 1 {
+func (f *Fleet) describeOutcome(r *Report, installed int, s scarcity) []string {
+	basis := fmt.Sprintf("Sized from the use of %d of %s, in %s.", installed, report.Plural(len(f.workspaces), "workspace"), report.Plural(f.samples, "sample"))
+	if f.history != nil {
+		basis += " " + r.History
+	} else if f.samples == 1 {
 		basis += " Use is highest during an update: add --for to catch that."
 	}
-	paragraphs := slices.Concat([]string{basis, nodesNeeded(r)}, s.notes)
+	paragraphs := append([]string{basis}, s.notes...)
+	switch {
+	case len(r.fit.left) > 0:
+		paragraphs = append(paragraphs, "Warning: the fleet "+r.fit.describe()+". "+r.fit.waysOut())
+	case r.fit.nodes > 0:
+		paragraphs = append(paragraphs, "The fleet "+r.fit.describe()+".")
+	}
 	if f.namespace != "" {
 		paragraphs = append(paragraphs, "Warning: only namespace "+f.namespace+" was measured, but the sizes apply wherever this policy does.")
 	}
 	for _, gap := range report.Shorten(r.Unknown) {
 		paragraphs = append(paragraphs, "Warning: "+gap+".")
 	}
-	var refused []string
+	var refused, unrecorded []string
 	for _, finding := range r.Findings {
 		if finding.Code == plan.WouldBeRefused.Name {
 			refused = append(refused, finding.String())
@@ -87,39 +87,15 @@ func (f *Fleet) describeOutcome(r *Report, measured int, s scarcity) []string {
 	if len(refused) > 0 {
 		paragraphs = append(paragraphs, "Warning: "+someOf(refused)+" would get no pod. Run audit with this policy to see why.")
 	}
-	return paragraphs
-}
-
-// nodesNeeded packs the policy's requests on nodes like the median workspace's.
-func nodesNeeded(r *Report) string {
-	var disks []int64
-	for _, n := range r.Nodes {
-		disks = append(disks, slices.Repeat([]int64{n.AllocatableBytes}, n.Workspaces)...)
-	}
-	disk := percentile(disks, 50)
-	counts := map[int64]int{}
-	var total int64
-	var tooLarge int
 	for _, w := range r.Workspaces {
-		request := w.Policy.RequestBytes
-		switch {
-		case request == 0 || w.Pod == "" && w.UsedBytes == nil:
-		case request > disk:
-			tooLarge++
-		default:
-			counts[request]++
-			total = storage.Sum(total, request)
+		if w.UnrecordedSizes {
+			unrecorded = append(unrecorded, w.String())
 		}
 	}
-	var groups []binpack.Group
-	for size, count := range counts {
-		groups = append(groups, binpack.Group{Size: size, Count: count})
+	if len(unrecorded) > 0 {
+		slices.Sort(unrecorded)
+		paragraphs = append(paragraphs, "Warning: no record says who added the sizes of "+someOf(unrecorded)+
+			", so the fit above counts the sizes that they have now. Run audit again once they have the new ones.")
 	}
-	_, needed := binpack.Fewest(groups, disk)
-	sentence := fmt.Sprintf("The workspaces that have pods would request %s, which needs %s with %s allocatable, by disk alone. They are on %d now.",
-		amount(total), report.Plural(needed, "node"), amount(disk), len(r.Nodes))
-	if tooLarge > 0 {
-		sentence += fmt.Sprintf(" That leaves out %d that need a larger node.", tooLarge)
-	}
-	return sentence
+	return paragraphs
 }

@@ -1,11 +1,13 @@
 package audit
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"slices"
+	"strings"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
-	"github.com/workspace-defaults/function-workspace-defaults/internal/storage"
 )
 
 // nearCap is the share of a cap above which use is reported.
@@ -13,18 +15,21 @@ const nearCap = 0.8
 
 // checkDefaults compares the sizes that the workspace has with those that the policy gives.
 func (a *assessment) checkDefaults() {
+	if a.awaitsAdmission() {
+		return
+	}
 	optedOut := a.result.Skipped || !a.defaults.Request.Set
-	unprotected := a.has.request() == 0 && !optedOut
+	unprotected := a.has.Request() == 0 && !optedOut
 	if unprotected {
 		a.reportNoRequest()
 	}
 
-	has, wouldGet := a.has.describe(), a.wouldGet.describe()
-	difference := fmt.Sprintf("has %s, and would get %s", has, wouldGet)
-	if has == wouldGet {
-		difference = "has " + has + ", which would stay, but other values would change"
+	has, wouldGet := sizesOf(a.has), sizesOf(a.wouldGet)
+	difference := fmt.Sprintf("has %s, and would get %s", has.describe(), wouldGet.describe())
+	if has.equal(wouldGet) {
+		difference = "has " + has.describe() + ", which would stay, but other values would change"
 	}
-	if a.countsAsOwn() {
+	if a.hasUnrecordedSizes() {
 		difference += "; with no record, the sizes in its spec count as its own"
 	}
 	// The planner assumes that a host decorates the object. If there is no record, a pod
@@ -34,7 +39,7 @@ func (a *assessment) checkDefaults() {
 	case trustPlanner && a.result.Held != "":
 		a.report(plan.Held, a.howToUpdate(), "is held %s: it %s", a.result.Held, difference)
 	case unprotected:
-	case trustPlanner && a.result.Outdated, a.sizedAtAdmission() && has != wouldGet:
+	case trustPlanner && a.result.Outdated, a.sizedAtAdmission() && !has.equal(wouldGet):
 		a.report(plan.Stale, a.howToUpdate(), "%s", difference)
 	}
 }
@@ -45,7 +50,7 @@ func (a *assessment) reportNoRequest() {
 	if a.pod == nil {
 		message = "has no pod now, and its next will reserve no disk unless admission sizes it"
 	}
-	if a.wouldGet.request() > 0 {
+	if a.wouldGet.Request() > 0 {
 		a.report(plan.NoRequest, a.howToUpdate(), "%s", message)
 		return
 	}
@@ -56,6 +61,28 @@ func (a *assessment) reportNoRequest() {
 	a.report(plan.NoRequest, "Give it an ephemeral-storage request of its own, or mend what the message names.", "%s", message)
 }
 
+// checkPlan passes on the planner's warnings, one finding for each code. They say what
+// is wrong, and after a semicolon what to do.
+func (a *assessment) checkPlan() {
+	var found []plan.Code
+	faults, remedies := map[plan.Code][]string{}, map[plan.Code][]string{}
+	for _, f := range a.result.Findings {
+		if f.Code.Severity != plan.Warning {
+			continue
+		}
+		fault, remedy, _ := strings.Cut(f.Message, "; ")
+		remedy = cmp.Or(remedy, "mend what the message names")
+		if faults[f.Code] == nil {
+			found = append(found, f.Code)
+		}
+		faults[f.Code] = append(faults[f.Code], fault)
+		remedies[f.Code] = append(remedies[f.Code], strings.ToUpper(remedy[:1])+remedy[1:]+".")
+	}
+	for _, code := range found {
+		a.report(code, strings.Join(slices.Compact(remedies[code]), " "), "gets a warning: %s", strings.Join(faults[code], ", and "))
+	}
+}
+
 // checkUse compares the workspace's use with the sizes that it has, and with those that it would get.
 func (a *assessment) checkUse() {
 	if a.use == nil {
@@ -64,28 +91,15 @@ func (a *assessment) checkUse() {
 	offered := a.policyGauges()
 	if len(offered) > 0 && offered[0].used > offered[0].size {
 		g := offered[0]
-		a.report(plan.WouldBeEvicted, a.raise(g.place, math.MaxInt64), "uses %s, above the %s of %s that the policy gives", amount(g.used), g.place, storage.Bytes(g.size))
+		a.report(plan.WouldBeEvicted, a.raise(g.place, math.MaxInt64), "uses %s, above the %s of %s that the policy gives", amount(g.used), g.place, size(g.size))
 	}
-	caps := a.has.gauges(a.use)
+	caps := gauges(a.has, a.use)
 	if len(caps) > 0 && caps[0].fill() > nearCap {
 		g := caps[0]
-		a.report(plan.NearCap, a.raise(g.place, g.size), "uses %s, %.0f%% of its %s of %s", amount(g.used), 100*g.fill(), g.place, storage.Bytes(g.size))
+		a.report(plan.NearCap, a.raise(g.place, g.size), "uses %s, %.0f%% of its %s of %s", amount(g.used), 100*g.fill(), g.place, size(g.size))
 	}
-	request := a.has.request()
+	request := a.has.Request()
 	if request > 0 && a.use.Total > request {
-		a.report(plan.OverRequest, a.raise(a.requestPlace(), a.use.Total), "uses %s, above its request of %s", amount(a.use.Total), storage.Bytes(request))
+		a.report(plan.OverRequest, a.raise(a.requestPlace(), a.use.Total), "uses %s, above its request of %s", amount(a.use.Total), size(request))
 	}
-}
-
-// amount spells a measured size. A size that was set is spelled as in its spec, by storage.Size.
-func amount(bytes int64) string {
-	switch {
-	case bytes == 0:
-		return "0"
-	case bytes < 1000<<20:
-		return fmt.Sprintf("%.0f MiB", math.Ceil(float64(bytes)/(1<<20)))
-	case bytes >= 1000<<30:
-		return fmt.Sprintf("%.1f TiB", float64(bytes)/(1<<40))
-	}
-	return fmt.Sprintf("%.1f GiB", float64(bytes)/(1<<30))
 }

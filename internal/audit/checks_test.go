@@ -39,7 +39,7 @@ func TestDefaults(t *testing.T) {
 	}, {
 		reason: "a request of 0 is the object's own, so the policy is no fix",
 		build:  func(s scene) { s.run(s.bare("a", "{resources: {requests: {ephemeral-storage: '0'}}}"), use(1, 1)) },
-		want:   []string{"NoRequest a"},
+		want:   []string{"NoRequest a", "ZeroRequest a"},
 		says:   []string{"the policy would not change that", "request is 0"},
 	}, {
 		reason: "fields that are null or of the wrong type stop nothing",
@@ -50,7 +50,16 @@ func TestDefaults(t *testing.T) {
 			odd.Object["spec"] = map[string]any{"workspaceTemplate": "text"}
 			s.Add(null, odd)
 		},
-		want: []string{"NoRequest a", "NoRequest b"},
+		want: []string{"NoRequest a", "NoRequest b", "Unreadable b"},
+	}, {
+		reason: "the planner's warnings of one code are one finding",
+		build: func(s scene) {
+			const shadowed = `{resources: {requests: {ephemeral-storage: 20Gi}, limits: {ephemeral-storage: 30Gi}},
+				podTemplate: {spec: {containers: [{name: pulumi, resources: {requests: {ephemeral-storage: 4Gi}, limits: {ephemeral-storage: 8Gi}}}]}}}`
+			s.run(fleet.Decorated(s.bare("a", shadowed), fleet.Policy(t, "")), use(1, 1))
+		},
+		want: []string{"ShadowedSize a"},
+		says: []string{"request of 20Gi in spec.resources has no effect", "limit of 30Gi", "\nRemove the container's, or raise it.\n"},
 	}, {
 		reason: "a pod that is older than its decorated spec",
 		build: func(s scene) {
@@ -186,25 +195,4 @@ func TestUse(t *testing.T) {
 		want: []string{"NearCap a"},
 		says: []string{"90% of its proxy limit of 1Gi"},
 	}})
-}
-
-func TestNodeAtRisk(t *testing.T) {
-	// Each of the three workspaces uses 1 GiB, and may take 3 more.
-	withFree := func(gib float64, policyBody string) func(scene) {
-		return func(s scene) {
-			s.AddNode(fleet.Node("tight", fleet.GiB(50), fleet.GiB(45)), fleet.GiB(gib+3))
-			for _, name := range []string{"a", "b", "c"} {
-				s.run(s.decorated(name, policyBody), use(1, 0), on("tight"))
-			}
-		}
-	}
-	tell(t, []story{
-		{reason: "just enough is free", build: withFree(9, "")},
-		{reason: "just too little", build: withFree(8.9, ""), want: []string{"NodeAtRisk tight"}, says: []string{"8.9 GiB free, and its 3 workspaces may still take 9.0 GiB"}},
-		{
-			reason: "pods without requests are taken to need what the policy gives",
-			build:  withFree(8.9, "profiles: [{name: all, skip: true}]"),
-			want:   []string{"NodeAtRisk tight", "NoRequest a", "NoRequest b", "NoRequest c"},
-		},
-	})
 }

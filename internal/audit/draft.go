@@ -2,6 +2,7 @@ package audit
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -43,6 +44,12 @@ func toYAML(n object.Node) *yaml.Node {
 		for i := range n.Len() {
 			out.Content = append(out.Content, toYAML(n.Index(i)))
 		}
+		if !slices.ContainsFunc(out.Content, func(item *yaml.Node) bool { return item.Kind != yaml.ScalarNode }) {
+			out.Style = yaml.FlowStyle
+		}
+	case object.Number:
+		// As a float64, a large number would lose digits.
+		out.Kind, out.Value = yaml.ScalarNode, n.Text()
 	default:
 		_ = out.Encode(object.ToGo(n)) // Scalars always encode.
 	}
@@ -71,6 +78,25 @@ func (d draft) index(key string) int {
 		}
 	}
 	return -1
+}
+
+// get returns the value of a key, or nil.
+func (d draft) get(key string) *yaml.Node {
+	i := d.index(key)
+	if i < 0 {
+		return nil
+	}
+	return d.Content[i+1]
+}
+
+// layer returns the layer of a profile.
+func (d draft) layer() plan.Layer { return plan.ProfileLayer(d.get("name").Value) }
+
+// namesKind reports whether a profile's match lists a kind.
+func (d draft) namesKind(kind string) bool {
+	match := draft{cmp.Or(d.get("match"), &yaml.Node{})}
+	kinds := cmp.Or(match.get("kinds"), &yaml.Node{})
+	return slices.ContainsFunc(kinds.Content, func(n *yaml.Node) bool { return n.Value == kind })
 }
 
 // set gives a key a value, and returns the key's node, which holds its comment.
@@ -105,8 +131,7 @@ func (d draft) profiles() map[plan.Layer]draft {
 		return byLayer
 	}
 	for _, n := range d.Content[i+1].Content {
-		profile := draft{n}
-		byLayer[plan.ProfileLayer(profile.Content[profile.index("name")+1].Value)] = profile
+		byLayer[draft{n}.layer()] = draft{n}
 	}
 	return byLayer
 }

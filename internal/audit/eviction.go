@@ -2,11 +2,10 @@ package audit
 
 import (
 	"cmp"
-	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -28,47 +27,54 @@ func podStem(podName string) string {
 	return strings.Join(parts[:len(parts)-2], "-")
 }
 
-// eviction is one eviction for disk.
-type eviction struct {
-	// place and size are the cap that the pod passed. They are zero if the node ran short.
-	place
-	size int64
-	// shortOf is what the node ran short of.
-	shortOf string
-	node    string
-	time    time.Time
-	// leftover names the evicted pod, if it still exists.
+// trace is what one event or one pod says of an eviction.
+type trace struct {
+	Eviction
+	// leftover names the evicted pod, if that has ended and still exists.
 	leftover string
 }
+
+// eviction is all of a workspace's traces of one cause.
+type eviction struct {
+	Eviction
+	leftovers []string
+}
+
+// place returns the cap that was passed, or the zero place if the node ran short.
+func (e Eviction) place() place {
+	return map[Cause]place{VolumeSizeLimit: {plan.SizeLimit, e.Name}, ContainerLimit: {plan.Limit, e.Name}, PodLimit: podLimit}[e.Cause]
+}
+
+func (e Eviction) isForCap() bool { return e.Cause != NodeDisk && e.Cause != NodeInodes }
 
 // The kubelet's messages, from pkg/kubelet/eviction in Kubernetes. Those for caps
 // capture a name and a size.
 var (
-	capMessages = map[*regexp.Regexp]plan.Field{
-		regexp.MustCompile(`Usage of EmptyDir volume "(.+?)" exceeds the limit "(.+?)"`):                      plan.SizeLimit,
-		regexp.MustCompile(`Container (\S+) exceeded its local ephemeral storage limit "(.+?)"`):              plan.Limit,
-		regexp.MustCompile(`Pod ephemeral local storage usage exceeds the total limit of containers() (\w+)`): plan.Limit,
+	capMessages = map[Cause]*regexp.Regexp{
+		VolumeSizeLimit: regexp.MustCompile(`Usage of EmptyDir volume "([a-z0-9-]+)" exceeds the limit "(\w+)"`),
+		ContainerLimit:  regexp.MustCompile(`Container ([a-z0-9-]+) exceeded its local ephemeral storage limit "(\w+)"`),
+		PodLimit:        regexp.MustCompile(`Pod ephemeral local storage usage exceeds the total limit of containers() (\w+)`),
 	}
 	nodeMessage = regexp.MustCompile(`The node (?:was low on resource|had condition): [^.]*?(ephemeral-storage|DiskPressure|inodes)`)
 )
 
-// parseEviction reports false if the eviction was not for disk.
-func parseEviction(message string) (eviction, bool) {
-	for pattern, field := range capMessages {
+// parseEviction reports false if the message is not of an eviction for disk.
+func parseEviction(message string) (Eviction, bool) {
+	for cause, pattern := range capMessages {
 		parts := pattern.FindStringSubmatch(message)
 		if parts != nil {
-			size, err := storage.ParseSize(parts[2])
-			return eviction{place: place{field, parts[1]}, size: size.Bytes}, err == nil
+			passed, err := storage.ParseSize(parts[2])
+			return Eviction{Cause: cause, Name: parts[1], CapBytes: passed.Bytes, Count: 1}, err == nil
 		}
 	}
 	parts := nodeMessage.FindStringSubmatch(message)
 	switch {
 	case parts == nil:
-		return eviction{}, false
+		return Eviction{}, false
 	case parts[1] == "inodes":
-		return eviction{shortOf: "inodes"}, true
+		return Eviction{Cause: NodeInodes, Count: 1}, true
 	}
-	return eviction{shortOf: "disk"}, true
+	return Eviction{Cause: NodeDisk, Count: 1}, true
 }
 
 // noteEvent keeps an event if it tells of an eviction for disk.
@@ -77,82 +83,106 @@ func (f *Fleet) noteEvent(event *corev1.Event) {
 	if !forDisk || event.Reason != "Evicted" {
 		return
 	}
-	e.node = cmp.Or(event.Source.Host, event.ReportingInstance)
-	e.time = cmp.Or(event.LastTimestamp.Time, event.EventTime.Time, event.CreationTimestamp.Time)
-	f.noteEviction(Ref{"Pod", event.Namespace, podStem(event.InvolvedObject.Name)}, e)
+	series := cmp.Or(event.Series, &corev1.EventSeries{})
+	e.Node = cmp.Or(event.Source.Host, event.ReportingInstance)
+	e.Time = cmp.Or(series.LastObservedTime.Time, event.LastTimestamp.Time, event.EventTime.Time, event.CreationTimestamp.Time)
+	// A pod is evicted once, however often the kubelet says so. Without its UID, each repeat may be another pod.
+	id := string(event.InvolvedObject.UID)
+	if id == "" {
+		id = event.Name
+		e.Count = int(max(1, event.Count, series.Count))
+	}
+	f.noteTrace(Ref{"Pod", event.Namespace, podStem(event.InvolvedObject.Name)}, id, trace{Eviction: e})
 }
 
-// noteEndedPod keeps the eviction of a pod that is still there. A Deployment leaves such pods behind.
-func (f *Fleet) noteEndedPod(owner Ref, p *corev1.Pod) {
-	e, forDisk := parseEviction(p.Status.Message)
-	disk := readLayout(&p.Spec)
-	if !forDisk || p.Status.Reason != "Evicted" || e.isForMemory(&disk) {
-		return
-	}
-	e.node = p.Spec.NodeName
-	e.leftover = p.Name
-	e.time = p.CreationTimestamp.Time
-	for _, condition := range p.Status.Conditions {
-		if condition.LastTransitionTime.After(e.time) {
-			e.time = condition.LastTransitionTime.Time
+// noteIfEvicted keeps the eviction that a pod shows. One whose containers exit
+// with 0 ends as Succeeded, and only its DisruptionTarget condition tells.
+func (f *Fleet) noteIfEvicted(owner Ref, p *corev1.Pod) {
+	message, at := p.Status.Message, p.CreationTimestamp.Time
+	for _, c := range p.Status.Conditions {
+		if c.Type == corev1.DisruptionTarget && c.Status == corev1.ConditionTrue {
+			message += " " + c.Message
+		}
+		if c.LastTransitionTime.After(at) {
+			at = c.LastTransitionTime.Time
 		}
 	}
-	f.noteEviction(owner, e)
+	if message == "" {
+		return
+	}
+	e, forDisk := parseEviction(message)
+	if !forDisk || e.isForMemory(readDisk(&p.Spec)) {
+		return
+	}
+	e.Node, e.Time = p.Spec.NodeName, at
+	t := trace{Eviction: e}
+	if hasEnded(p) {
+		t.leftover = p.Name
+	}
+	f.noteTrace(owner, cmp.Or(string(p.UID), p.Name), t)
 }
 
-// noteEviction keeps the later of two evictions.
-func (f *Fleet) noteEviction(of Ref, e eviction) {
-	if !e.time.Before(f.evictions[of].time) {
-		f.evictions[of] = e
+// noteTrace keeps a trace under the ID of its pod, so that no later sample counts it again.
+func (f *Fleet) noteTrace(of Ref, id string, t trace) {
+	if f.traces[of] == nil {
+		f.traces[of] = map[string]trace{}
+	}
+	f.traces[of][id] = t
+	if t.isForCap() || t.Node == "" {
+		return
+	}
+	n := f.node(t.Node)
+	if n.firstEviction.IsZero() || t.Time.Before(n.firstEviction) {
+		n.firstEviction = t.Time
 	}
 }
 
 // isForMemory reports whether the eviction names an emptyDir that is not on the
 // pod's disk. The kubelet has one message for those in memory and those on disk.
-func (e eviction) isForMemory(disk *layout) bool {
-	onDisk := slices.ContainsFunc(disk.emptyDirs, func(d emptyDir) bool { return d.name == e.name })
-	return e.field == plan.SizeLimit && !onDisk
+func (e Eviction) isForMemory(disk plan.Pod) bool {
+	return e.Cause == VolumeSizeLimit && !hasEmptyDir(disk, e.Name)
 }
 
-// evictionOf returns a workspace's latest eviction for disk, or nil. An evicted pod
-// wins over an event of the same time, as the fix has to name that pod.
-func (f *Fleet) evictionOf(w *workspace, disk *layout) *eviction {
-	fromPod, hasPod := f.evictions[w.podOwner()]
-	fromEvent, hasEvent := f.evictions[Ref{"Pod", w.Namespace, w.podStem}]
-	switch {
-	case hasEvent && !fromEvent.isForMemory(disk) && (!hasPod || fromEvent.time.After(fromPod.time)):
-		return &fromEvent
-	case hasPod:
-		return &fromPod
-	}
-	return nil
-}
-
-// checkEviction names the cap or the node, and what to raise.
-func (a *assessment) checkEviction() {
-	e := a.eviction
-	if e == nil {
-		return
-	}
-	cause := fmt.Sprintf("when node %s ran short of %s", cmp.Or(e.node, "(unknown)"), e.shortOf)
-	var fix string
-	switch e.shortOf {
-	case "":
-		cause = fmt.Sprintf("for passing its %s of %s", e.place, storage.Bytes(e.size))
-		fix = a.raise(e.place, e.size)
-		now := a.has.bytesAt(e.place)
-		if now > e.size {
-			fix = fmt.Sprintf("Its %s has since been raised to %s.", e.place, storage.Bytes(now))
+// evictionsOf returns a workspace's evictions for disk, one for each cause, the oldest first.
+func (f *Fleet) evictionsOf(w *workspace, disk plan.Pod) []eviction {
+	traces := map[string]trace{}
+	for id, t := range f.traces[Ref{"Pod", w.Namespace, w.podStem}] {
+		if !t.isForMemory(disk) {
+			traces[id] = t
 		}
-	case "inodes":
-		fix = "No size bounds inodes. Give the node's disk more, or put fewer workspaces there. " + a.raise(a.requestPlace(), a.has.request())
-	default:
-		fix = a.raise(a.requestPlace(), a.has.request())
 	}
-	if a.isPulumi() {
-		fix += " If an update was running, run pulumi refresh to clear its pending operations."
-	} else if e.leftover != "" {
-		fix += " This finding stays until the evicted pod is removed:\n" + a.kubectl("delete", "pod", e.leftover)
+	// An evicted pod says more than the event of the same eviction.
+	maps.Copy(traces, f.traces[w.podOwner()])
+
+	var all []eviction
+	merge := func(e Eviction) *eviction {
+		i := slices.IndexFunc(all, func(known eviction) bool {
+			return known.Cause == e.Cause && known.Name == e.Name && known.CapBytes == e.CapBytes
+		})
+		if i < 0 {
+			i = len(all)
+			all = append(all, eviction{Eviction: Eviction{Cause: e.Cause, Name: e.Name, CapBytes: e.CapBytes}})
+		}
+		if !e.Time.Before(all[i].Time) {
+			all[i].Time, all[i].Node = e.Time, cmp.Or(e.Node, all[i].Node)
+		}
+		return &all[i]
 	}
-	a.report(plan.Evicted, fix, "was evicted at %s %s", e.time.UTC().Format("2006-01-02 15:04 MST"), cause)
+	for _, id := range slices.Sorted(maps.Keys(traces)) {
+		t := traces[id]
+		e := merge(t.Eviction)
+		e.Count += t.Count
+		if t.leftover != "" {
+			e.leftovers = append(e.leftovers, t.leftover)
+		}
+	}
+	if f.history != nil {
+		for _, past := range f.history.Evictions[w.Ref] {
+			// The history may have counted the same traces.
+			e := merge(past)
+			e.Count = max(e.Count, past.Count, 1)
+		}
+	}
+	slices.SortStableFunc(all, func(a, b eviction) int { return a.Time.Compare(b.Time) })
+	return all
 }

@@ -13,10 +13,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/admission"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/policy"
 )
 
-// Ref names a workspace or a node.
+// Ref names a workspace or a node. The fleet as a whole has only a kind.
 type Ref struct {
 	Kind      string `json:"kind"`
 	Namespace string `json:"namespace"`
@@ -25,6 +26,9 @@ type Ref struct {
 
 // String names the object for people.
 func (r Ref) String() string {
+	if r.Name == "" {
+		return "The " + strings.ToLower(r.Kind)
+	}
 	return r.Kind + " " + strings.TrimPrefix(r.Namespace+"/"+r.Name, "/")
 }
 
@@ -47,30 +51,43 @@ type Fleet struct {
 	namespace string
 	// kubectl is the command that reaches the same cluster.
 	kubectl []string
+	// now is the time of the last sample.
+	now     time.Time
 	samples int
+	// admissionInUse says that admission has sized some pod.
+	admissionInUse bool
+	// history is nil unless the peaks come from there.
 	history *History
-	// missed has the reason for each sample that failed as a whole.
-	missed []string
 
 	workspaces []*workspace
 	nodes      map[string]*node
 	// rules is keyed by namespace.
 	rules map[string]namespaceRules
-	// pods and peaks are keyed by Ref.podOwner. A peak outlives its pod.
+	// pods, peaks and gaps are keyed by Ref.podOwner. Peaks and gaps outlive their pods.
 	pods  map[Ref]*pod
-	peaks map[Ref]*Usage
-	// evictions holds the latest of each pod owner and of each podStem.
-	evictions map[Ref]eviction
+	peaks map[Ref]*peak
+	gaps  map[Ref]gap
+	// traces is keyed by pod owner for what pods show, and by podStem for what events show.
+	traces map[Ref]map[string]trace
+
+	// missed has the reason for each sample that failed as a whole.
+	missed []string
+	// unread has the reason for each list that the audit had to do without.
+	unread map[string]string
+	// unseen has the owners of pods that came and went before their objects could be read.
+	unseen []string
 }
 
 // newFleet returns a fleet with nothing read yet.
-func newFleet(namespace string, kubectl []string) *Fleet {
+func newFleet(o Options) *Fleet {
 	return &Fleet{
-		namespace: namespace,
-		kubectl:   kubectl,
+		namespace: o.Namespace,
+		kubectl:   o.Kubectl,
 		nodes:     map[string]*node{},
-		peaks:     map[Ref]*Usage{},
-		evictions: map[Ref]eviction{},
+		peaks:     map[Ref]*peak{},
+		gaps:      map[Ref]gap{},
+		traces:    map[Ref]map[string]trace{},
+		unread:    map[string]string{},
 	}
 }
 
@@ -82,9 +99,11 @@ type workspace struct {
 	manifest []byte
 	// podStem is the part of a name that all its pods share.
 	podStem string
-	// failure is nil unless its install is broken.
-	failure  *installFailure
-	updating bool
+	// changed is when anything but its status was last written.
+	changed time.Time
+	// gone says that it was deleted while the audit ran.
+	gone bool
+	status
 }
 
 func (w *workspace) isPulumi() bool { return w.Kind != policy.DevWorkspace.Name }
@@ -92,13 +111,19 @@ func (w *workspace) isPulumi() bool { return w.Kind != policy.DevWorkspace.Name 
 // pod is a workspace's current pod.
 type pod struct {
 	name, uid, node string
-	created         time.Time
-	priorityClass   string
-	layout
+	// started is zero until a node has taken the pod.
+	created, started time.Time
+	disk             plan.Pod
+	// mounted names the emptyDirs on disk that a container uses. The kubelet measures no others.
+	mounted []string
 	// admitted is nil unless admission gave it a size.
 	admitted *admission.Record
+	// initialized says that its install has ended well.
+	initialized bool
 	// starting says that the kubelet may have no figures for it yet.
 	starting bool
+	// unplaced is the scheduler's condition, if it has found no node for the pod.
+	unplaced *corev1.PodCondition
 	// unknown says why the last sample has no figures for it, if it should have.
 	unknown string
 }
@@ -110,21 +135,45 @@ type Usage struct {
 	Volumes, Containers map[string]int64
 }
 
+// peak is the most that a workspace's pods have used.
+type peak struct {
+	Usage
+	// whole says that some sample had every figure. Until then, the total is only a lower bound.
+	whole bool
+	// installedPod is the UID of the first pod that was measured after its install.
+	// measuredAt is when the kubelet last measured that pod, if it said.
+	installedPod string
+	measuredAt   time.Time
+}
+
+// gap counts the samples that could not measure a workspace. It has the last one's node and reason.
+type gap struct {
+	node, reason string
+	samples      int
+}
+
 // node is one node of the cluster.
 type node struct {
-	// capacity and allocatable are what the scheduler is told.
-	capacity, allocatable int64
-	object                *corev1.Node
-	// disk is the sample with the least free disk, or nil if there is none.
+	// address has only what is needed to reach the kubelet. It is nil if the node was not listed.
+	address *corev1.Node
+	// capacity, allocatable and maxPods are what the scheduler is told.
+	capacity, allocatable, maxPods int64
+	// cordoned and tainted say that new workspaces are kept off it, unless they tolerate that.
+	cordoned, tainted bool
+	// underPressure says that it reported DiskPressure in some sample.
+	underPressure bool
+	// firstEviction is when it first evicted a pod for lack of disk, as far as traces go back.
+	firstEviction time.Time
+	// thresholds is nil until the node has been asked for them.
+	thresholds *thresholds
+	// disk is the sample that came nearest to an eviction, or nil if there is none.
 	disk *nodeDisk
 }
 
-// nodeDisk is a node's disk at one moment.
-type nodeDisk struct {
-	free int64
-	// workspaceBytes also counts the workspaces of namespaces that were not read.
-	workspaceBytes int64
-	// used has each workspace that was there, keyed by Ref.podOwner. One that
-	// the kubelet had no figures for has taken nothing yet.
-	used map[Ref]int64
+// node returns the node of that name, which it adds if need be.
+func (f *Fleet) node(name string) *node {
+	if f.nodes[name] == nil {
+		f.nodes[name] = &node{}
+	}
+	return f.nodes[name]
 }

@@ -6,9 +6,32 @@ type History struct {
 	Found   string
 	Samples int
 	// Unknown has a sentence for each gap in it, which fails a check.
-	Unknown   []string
+	Unknown []string
+	// Peaks are taken to be those of whole installs.
 	Peaks     map[Ref]Usage
 	Evictions map[Ref][]Eviction
 	// RoomBytes has the least Node.RoomBytes of each node.
 	RoomBytes map[string]int64
+}
+
+// noteHistory takes the history in place of the fleet's own samples.
+func (f *Fleet) noteHistory(h *History) {
+	f.history = h
+	f.samples = h.Samples
+	for ref, use := range h.Peaks {
+		f.peaks[ref.podOwner()] = &peak{Usage: use, whole: true}
+	}
+}
+
+// roomOn returns how much the workspaces on a node can use in all before the kubelet evicts.
+func (f *Fleet) roomOn(name string) (room int64, known bool) {
+	if f.history != nil {
+		room, known = f.history.RoomBytes[name]
+		return room, known
+	}
+	disk := f.nodes[name].disk
+	if disk == nil {
+		return 0, false
+	}
+	return max(0, disk.workspaceBytes+disk.headroom), true
 }

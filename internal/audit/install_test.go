@@ -1,19 +1,9 @@
 package audit
 
 import (
-	"os"
-	"os/exec"
-	"path/filepath"
-	"strings"
+	"fmt"
 	"testing"
-
-	"github.com/google/go-cmp/cmp"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
-	"github.com/workspace-defaults/function-workspace-defaults/internal/policy"
-	"github.com/workspace-defaults/function-workspace-defaults/test/cluster"
-	"github.com/workspace-defaults/function-workspace-defaults/test/fleet"
-	"github.com/workspace-defaults/function-workspace-defaults/test/operator"
+	"time"
 )
 
 const (
@@ -21,82 +11,83 @@ const (
 	installStalled = "conditions: [{type: Stalled, status: 'True', reason: InstallationFailed, message: 'exit status 255'}]"
 )
 
-func (s scene) withStatus(u *unstructured.Unstructured, status string) *unstructured.Unstructured {
-	u.Object["status"] = cluster.Parse(s.t, []byte("---\n{"+status+"}"))[0].Object
-	return u
+// failedWith returns the status of a Stack whose update failed ten minutes ago, as the operator's agent words it.
+func failedWith(stdout, stderr string) string {
+	message := fmt.Sprintf("up failed: failed to run update: exit status 1\ncode: 1\nstdout: %s\nstderr: %s\n", stdout, stderr)
+	return fmt.Sprintf("lastUpdate: {state: failed, failures: 3, lastResyncTime: '%s', message: %q}", stamp(10*time.Minute), message)
+}
+
+// stackWith returns a scene with Stack a, whose pod is an hour old.
+func stackWith(status string) func(scene) {
+	return func(s scene) { s.run(s.withStatus(s.decorated("a", ""), status), use(1, 0), aged(time.Hour)) }
+}
+
+func TestBrokenInstallIsLookedForOnlyInErrors(t *testing.T) {
+	for _, tc := range []struct {
+		reason, stdout, stderr string
+		broken                 bool
+	}{
+		{"npm", "", "npm error code ENOSPC", true},
+		{"Python on a quota", "", "OSError: [Errno 122] Disk quota exceeded", true},
+		{"a language plugin", "", "error: no language plugin 'pulumi-language-java' found in the workspace", true},
+		{"Node.js", "", "Error: Cannot find module '@pulumi/aws'", true},
+		{"its ES modules", "", "Error [ERR_MODULE_NOT_FOUND]: Cannot find package '@pulumi/aws' imported from /share/index.js", true},
+		{"Python", "", "ModuleNotFoundError: No module named 'pulumi_aws'", true},
+		{"Go", "", "main.go:4:2: zip: not a valid zip file", true},
+		{".NET", "", "error NETSDK1064: Package Pulumi.Aws, version 6.0.0 was not found.", true},
+		{"Java", "", "[ERROR] Failed to execute goal on project app: Could not resolve dependencies for project com.example:app", true},
+		{"an error that went to stdout", "    error: write /share/x: no space left on device", "", true},
+		{"the diagnostics there", "Updating\nDiagnostics:\n  pulumi:pulumi:Stack (app):\n    OSError: [Errno 28] No space left on device", "", true},
+		{"words in a diff", `    + pattern: "ENOSPC"`, "error: update failed", false},
+		{"even under a key named error", `        error: "no space left on device"`, "error: update failed", false},
+		{"a warning", "", "warning: Cannot find module 'optional'\nerror: AccessDenied", false},
+		{"a limit on watchers", "", "Error: ENOSPC: System limit for number of file watchers reached", false},
+	} {
+		st := story{reason: tc.reason, build: stackWith(failedWith(tc.stdout, tc.stderr))}
+		if tc.broken {
+			st.want = []string{"BrokenInstall a"}
+		}
+		tell(t, []story{st})
+	}
 }
 
 func TestBrokenInstall(t *testing.T) {
-	stack := func(status string) func(scene) {
-		return func(s scene) { s.run(s.withStatus(s.decorated("a", ""), status), use(1, 0)) }
-	}
-	stalledWorkspace := func(s scene) *unstructured.Unstructured {
-		workspace, err := operator.Workspace(s.decorated("a", ""))
-		if err != nil {
-			t.Fatal(err)
+	withWorkspace := func(stackStatus, workspaceStatus string, podAge time.Duration) func(scene) {
+		return func(s scene) {
+			stack := s.withStatus(s.decorated("a", ""), stackStatus)
+			s.Add(s.workspaceOf(stack, workspaceStatus))
+			s.run(stack, use(1, 0), installing, aged(podAge))
 		}
-		return s.withStatus(workspace, installStalled)
 	}
+	stalledEarlier := "conditions: [{type: Stalled, status: 'True', reason: InstallationFailed, lastTransitionTime: '" + stamp(10*time.Minute) + "'}]"
+	const repeated = "conditions: [{type: Stalled, status: 'True', reason: WorkspaceFailed, message: 'InstallationFailed: exit status 1'}]"
+	const stillInstalling = "conditions: [{type: Ready, status: 'False', reason: Installing}]"
 	broken := []string{"BrokenInstall a"}
 	tell(t, []story{
-		{reason: "an update that filled the disk", build: stack(onFullDisk), want: broken, says: []string{"on a full disk", "delete pod/a-workspace-0", "reconciliation-request"}},
+		{reason: "an update that filled the disk", build: stackWith(onFullDisk), want: broken, says: []string{"on a full disk", "reinstall team a"}, never: "hunter2"},
+		{reason: "a running update is spared", build: stackWith(onFullDisk + ", currentUpdate: {name: a-1}"), want: broken, never: "delete"},
 		{
-			reason: "a later one that finds half an install", build: stack(`lastUpdate: {state: failed, message: "Error: Cannot find module '@pulumi/aws'"}`),
-			want: broken, says: []string{"the program is at fault"},
-		},
-		{reason: "a failure of another kind", build: stack("lastUpdate: {state: failed, message: 'error: 403 AccessDenied'}")},
-		{reason: "a success, whatever it printed", build: stack("lastUpdate: {state: succeeded, message: 'fix ENOSPC'}")},
-		{reason: "a stall of another kind", build: stack("conditions: [{type: Stalled, status: 'True', reason: SpecInvalid, message: no source}]")},
-		{
-			reason: "a Stack that repeats its Workspace's stall", want: broken,
-			build: stack("conditions: [{type: Stalled, status: 'True', reason: WorkspaceFailed, message: 'InstallationFailed: exit status 1'}]"),
-		},
-		{
-			reason: "a stalled Workspace is reported as its Stack", want: broken, says: []string{"annotate stacks.pulumi.com/a"},
+			reason: "a pod that has been replaced since is not replaced again", want: broken, says: []string{"retry team a"}, never: "delete",
 			build: func(s scene) {
-				stack("")(s)
-				s.Add(stalledWorkspace(s))
+				s.run(s.withStatus(s.decorated("a", ""), failedWith("", "ENOSPC")), use(1, 0), aged(5*time.Minute))
 			},
 		},
-		{reason: "or as itself", build: func(s scene) { s.run(stalledWorkspace(s), use(1, 0)) }, want: broken},
+		{reason: "a success, whatever it printed", build: stackWith("lastUpdate: {state: succeeded, message: 'fix ENOSPC'}")},
+		{reason: "a stall of another kind", build: stackWith("conditions: [{type: Stalled, status: 'True', reason: SpecInvalid, message: no source}]")},
+		{reason: "a Stack that repeats its Workspace's stall", build: stackWith(repeated), want: broken},
+		{reason: "unless the Workspace has gone on", build: withWorkspace(repeated, stillInstalling, time.Minute)},
+		{
+			reason: "a stalled Workspace runs no update, though one waits", build: withWorkspace("currentUpdate: {name: a-1}", stalledEarlier, time.Hour),
+			want: broken, says: []string{"delete pod", "unstall team a"},
+		},
+		{reason: "the stall of an earlier pod", build: withWorkspace("observedGeneration: 1", stalledEarlier, time.Minute)},
+		{
+			reason: "an install whose failure no condition can hold", build: withWorkspace("observedGeneration: 1", stillInstalling, time.Hour),
+			want: broken, says: []string{"has been installing since"},
+		},
+		{
+			reason: "a Workspace without a Stack", want: broken, says: []string{"unstall_workspace team a"}, never: "stacks.pulumi.com",
+			build: func(s scene) { s.run(s.workspaceOf(s.decorated("a", ""), installStalled), use(1, 0)) },
+		},
 	})
-}
-
-func TestBrokenInstallSparesARunningUpdate(t *testing.T) {
-	s := newScene(t)
-	s.run(s.withStatus(s.decorated("a", ""), onFullDisk+", currentUpdate: {name: a-1}"), use(1, 0))
-	f := s.judge().Findings[0]
-	if strings.Contains(f.Fix, "delete") || strings.Contains(f.Message+f.Fix, "hunter2") {
-		t.Errorf("want no advice to delete, and none of Pulumi's output, got %q and %q", f.Message, f.Fix)
-	}
-}
-
-// The commands run in a real shell, with a script in the place of kubectl.
-func TestReinstallCommands(t *testing.T) {
-	const context = `--context=it's $(exit 1); "prod"`
-	s := newScene(t)
-	s.run(s.withStatus(fleet.Decorated(s.bare("a", ""), policy.BuiltIn()), onFullDisk), use(1, 0))
-	_, commands, _ := strings.Cut(s.read(Options{Kubectl: []string{"kubectl", context}}).Judge(policy.BuiltIn()).Findings[0].Fix, "\n")
-
-	for _, tc := range []struct {
-		reason, get string
-		want        []string
-	}{
-		{"an idle Stack", "true", []string{"get", "delete", "wait", "wait", "annotate"}},
-		{"an update has begun since the audit", "echo running", []string{"get"}},
-		{"the Stack cannot be read", "exit 1", []string{"get"}},
-	} {
-		log := filepath.Join(t.TempDir(), "log")
-		script := `kubectl() { [ "$1" = "$CONTEXT" ] && echo "$4" >>"$LOG"; if [ "$4" = get ]; then ` + tc.get + "; fi; }\n" + commands
-		cmd := exec.Command("sh", "-c", script)
-		cmd.Env = append(os.Environ(), "CONTEXT="+context, "LOG="+log)
-		_ = cmd.Run() // The log shows how far it came.
-		ran, err := os.ReadFile(log)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if diff := cmp.Diff(tc.want, strings.Fields(string(ran))); diff != "" {
-			t.Errorf("%s: -want, +got:\n%s", tc.reason, diff)
-		}
-	}
 }

@@ -9,14 +9,15 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/report"
-	"github.com/workspace-defaults/function-workspace-defaults/internal/storage"
 )
 
 // Each table and list is cut short, so that a large fleet's report can still be read.
 const (
 	maxRows     = 20
 	maxFindings = 10
+	maxCalls    = 100
 )
 
 // printer writes text that fits a width, where it can.
@@ -29,11 +30,11 @@ type printer struct {
 func (r *Report) WriteText(w io.Writer, width int) error {
 	p := printer{bufio.NewWriter(w), width}
 	var groups [][]Finding
-	for _, c := range codes {
-		group := slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return f.Code != c.code.Name })
-		if len(group) > 0 {
-			groups = append(groups, group)
+	for i, f := range r.Findings {
+		if i == 0 || f.Code != r.Findings[i-1].Code {
+			groups = append(groups, nil)
 		}
+		groups[len(groups)-1] = append(groups[len(groups)-1], f)
 	}
 	p.summary(r, groups)
 	p.workspaces(r.Workspaces)
@@ -52,6 +53,7 @@ func (p printer) summary(r *Report, groups [][]Finding) {
 	}
 	if len(r.Workspaces) == 0 {
 		p.wrap("", "", "Found no Stacks, Workspaces or DevWorkspaces"+where+".")
+		p.unknown(r.Unknown)
 		return
 	}
 	var measured, own int
@@ -59,10 +61,10 @@ func (p printer) summary(r *Report, groups [][]Finding) {
 	for _, w := range r.Workspaces {
 		if w.UsedBytes != nil {
 			measured++
-			used = storage.Sum(used, *w.UsedBytes)
-			requested = storage.Sum(requested, w.RequestBytes)
+			used = plan.Sum(used, *w.UsedBytes)
+			requested = plan.Sum(requested, w.RequestBytes)
 		}
-		if w.countsAsOwn {
+		if w.UnrecordedSizes {
 			own++
 		}
 	}
@@ -73,17 +75,17 @@ func (p printer) summary(r *Report, groups [][]Finding) {
 	if r.Samples > 1 {
 		text += fmt.Sprintf(" Each use is the peak of %d samples.", r.Samples)
 	}
-	p.wrap("", "", text)
+	if r.Policy != "" {
+		text += " This judges " + r.Policy + "."
+	}
+	p.wrap("", "", text+" "+r.History)
 	if own > 0 {
-		p.wrap("", "", fmt.Sprintf("Sizes with no record of who added them count as the workspace's own. That holds for %d.", own))
+		p.wrap("", "", fmt.Sprintf("For %s, no record says who added the sizes. They count as its own, so audit cannot tell how a policy would change them.", report.Plural(own, "workspace")))
 	}
-	for _, gap := range r.Unknown[:min(len(r.Unknown), maxFindings)] {
-		p.wrap("Warning: ", "  ", gap+".")
-	}
-	p.more(len(r.Unknown) - maxFindings)
+	p.unknown(r.Unknown)
 	var rows [][]string
 	for _, group := range groups {
-		rows = append(rows, []string{group[0].Code, fmt.Sprint(len(group)), codes[rank(group[0].Code)].meaning})
+		rows = append(rows, []string{group[0].Code, countCell(group), meaningOf(group[0].Code)})
 	}
 	p.table([]string{"FINDING", "COUNT", "MEANING"}, rows)
 	if len(rows) == 0 {
@@ -91,11 +93,31 @@ func (p printer) summary(r *Report, groups [][]Finding) {
 	}
 }
 
+// unknown prints what could not be seen.
+func (p printer) unknown(gaps []string) {
+	for _, gap := range gaps[:min(len(gaps), maxFindings)] {
+		p.wrap("Warning: ", "  ", gap+".")
+	}
+	p.more(len(gaps) - maxFindings)
+}
+
+// countCell counts the findings of a code, and apart from them the notes, which fail no check.
+func countCell(group []Finding) string {
+	warnings := slices.IndexFunc(group, func(f Finding) bool { return f.Severity == plan.Note })
+	switch warnings {
+	case -1:
+		return fmt.Sprint(len(group))
+	case 0:
+		return report.Plural(len(group), "note")
+	}
+	return fmt.Sprintf("%d, %s", warnings, report.Plural(len(group)-warnings, "note"))
+}
+
 // workspaces prints the table of the fullest.
 func (p printer) workspaces(all []Workspace) {
 	var rows [][]string
 	for _, w := range all[:min(len(all), maxRows)] {
-		rows = append(rows, []string{w.Namespace + "/" + w.Name, usedCell(w), sizeOrNone(w.RequestBytes), sizeOrNone(w.LimitBytes), fullestCell(w)})
+		rows = append(rows, []string{w.Namespace + "/" + w.Name, usedCell(w), size(w.RequestBytes), size(w.LimitBytes), fullestCell(w)})
 	}
 	p.table([]string{"WORKSPACE", "USED", "REQUEST", "LIMIT", "FULLEST CAP"}, rows)
 	p.more(len(all) - maxRows)
@@ -106,12 +128,14 @@ func usedCell(w Workspace) string {
 	switch {
 	case w.UsedBytes != nil:
 		return amount(*w.UsedBytes)
+	case w.Unknown != "":
+		return "unknown"
 	case w.Pod == "":
 		return "no pod"
 	case w.Node == "":
 		return "pending"
 	}
-	return "unknown"
+	return "starting"
 }
 
 // fullestCell draws a workspace's use against its fullest cap, or else its request.
@@ -139,35 +163,61 @@ func (p printer) nodesAtRisk(nodes []Node) {
 	var rows [][]string
 	for _, n := range nodes {
 		if n.AtRisk {
-			rows = append(rows, []string{n.Name, fmt.Sprint(n.Workspaces), amount(*n.UsedBytes), amount(*n.MayTakeBytes), amount(*n.FreeBytes), amount(n.shortfall())})
+			rows = append(rows, []string{n.Name, fmt.Sprint(n.Workspaces), amountCell(n.UsedBytes), amountCell(n.ExpectedBytes), amountCell(n.RoomBytes), amount(n.shortfall())})
 		}
 	}
-	p.table([]string{"NODE AT RISK", "WORKSPACES", "USE", "MAY TAKE", "FREE", "SHORT BY"}, rows[:min(len(rows), maxRows)])
+	p.table([]string{"NODE AT RISK", "WORKSPACES", "USE", "WILL USE", "ROOM", "SHORT BY"}, rows[:min(len(rows), maxRows)])
 	p.more(len(rows) - maxRows)
+}
+
+func amountCell(bytes *int64) string {
+	if bytes == nil {
+		return "unknown"
+	}
+	return amount(*bytes)
 }
 
 // findings prints the findings of one code. Those that share a fix come together, above it.
 func (p printer) findings(group []Finding) {
 	fmt.Fprintf(p.out, "\n%s\n", group[0].Code)
-	var fixes []string
-	byFix := map[string][]Finding{}
-	for _, f := range group[:min(len(group), maxFindings)] {
-		if byFix[f.Fix] == nil {
-			fixes = append(fixes, f.Fix)
+	var fixes []fix
+	byFix := map[fix][]Finding{}
+	for _, f := range group {
+		shared := fix{advice: f.fix.advice, function: f.fix.function}
+		if byFix[shared] == nil {
+			fixes = append(fixes, shared)
 		}
-		byFix[f.Fix] = append(byFix[f.Fix], f)
+		byFix[shared] = append(byFix[shared], f)
 	}
-	for _, fix := range fixes {
-		for _, f := range byFix[fix] {
+	leftOut := len(group)
+	for _, shared := range fixes[:min(len(fixes), maxFindings)] {
+		sharing := byFix[shared]
+		// Each fix is shown with at least one of its findings, so that a common fault hides no rare one.
+		for _, f := range sharing[:min(len(sharing), max(1, maxFindings-(len(group)-leftOut)))] {
 			p.wrap("  ", "      ", f.String()+" "+f.Message+".")
+			leftOut--
 		}
-		lines := strings.Split(fix, "\n")
-		p.wrap("    Fix: ", "         ", lines[0])
-		for _, command := range lines[1:] {
-			report.Linef(p.out, "         %s", command)
+		p.wrap("    Fix: ", "         ", shared.advice)
+		p.commands(shared.function, sharing)
+	}
+	p.more(leftOut)
+}
+
+// commands prints a function once, and a call for each finding, also for those that were left out above.
+func (p printer) commands(function string, findings []Finding) {
+	lines := strings.FieldsFunc(function, func(c rune) bool { return c == '\n' })
+	var calls []string
+	for _, f := range findings {
+		if f.fix.call != "" && len(calls) <= maxCalls && !slices.Contains(calls, f.fix.call) {
+			calls = append(calls, f.fix.call)
 		}
 	}
-	p.more(len(group) - maxFindings)
+	if len(calls) > maxCalls {
+		calls[maxCalls] = "# Run audit again for the rest."
+	}
+	for _, line := range append(lines, calls...) {
+		report.Linef(p.out, "         %s", line)
+	}
 }
 
 // table prints nothing if there are no rows.

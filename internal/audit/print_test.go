@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -52,6 +53,7 @@ func TestTextOfALargeFleetStaysShort(t *testing.T) {
 	for i := range 600 { // More than a page of each list.
 		s.Add(s.bare(fmt.Sprint("s", i), ""))
 	}
+	s.AddNode(fleet.Node("huge", fleet.GiB(5000), fleet.GiB(4500)), fleet.GiB(5000))
 	text := textOf(t, s.judge())
 	wantAll(t, "what is left out is counted", text, "0 of 600 workspaces", "and 580 more", "and 590 more")
 	if strings.Count(text, "\n") > 60 {
@@ -59,13 +61,53 @@ func TestTextOfALargeFleetStaysShort(t *testing.T) {
 	}
 }
 
-func TestTextFromTheClusterStaysText(t *testing.T) {
+func TestTextPrintsASharedFixOnce(t *testing.T) {
 	s := newScene(t)
-	pod := s.run(s.bare("a\x1b[2J", ""), use(1, 0))
-	s.Add(fleet.EvictionEvent(pod, "Container \x1b[1A exceeded its local ephemeral storage limit \"8Gi\". "))
+	const broken = maxFindings + 2
+	for i := range broken {
+		s.run(s.withStatus(s.decorated(fmt.Sprint("s", i), ""), onFullDisk), use(1, 0))
+	}
+	s.run(s.withStatus(s.decorated("z", ""), installStalled), use(0.5, 0))
 	text := textOf(t, s.judge())
-	wantAll(t, "both are shown", text, `a\x1b[2J`, `its \x1b[1A`)
-	if strings.Contains(text, "\x1b") {
-		t.Errorf("want no escape character, got %q", text)
+	if strings.Count(text, "reinstall() {") != 1 || strings.Count(text, "reinstall team s") != broken {
+		t.Errorf("want one function, and a call for each of %d Stacks, got:\n%s", broken, text)
+	}
+	wantAll(t, "a common fault hides no rare one", text, "Stack team/z has stalled", "unstall team z", "and 2 more")
+}
+
+func TestTextNamesThePolicyAndRoundsOddTotals(t *testing.T) {
+	s := newScene(t)
+	const proxy = "{podTemplate: {spec: {containers: [{name: pulumi}, {name: proxy, resources: {requests: {ephemeral-storage: 500M}}}]}}}"
+	s.run(fleet.Decorated(s.bare("a", proxy), fleet.Policy(t, "")), use(5, 0))
+	r := s.judge()
+	r.Policy = "the policy in prod.yaml"
+	wantAll(t, "4Gi and 500M", strings.Join(strings.Fields(textOf(t, r)), " "), "This judges the policy in prod.yaml.", "above its request of 4.5 GiB")
+}
+
+func TestTextFromTheClusterStaysText(t *testing.T) {
+	const hostile = "\x1b[2J\u009b\u202e\x7f\nrm x"
+	s := newScene(t)
+	pod := s.run(s.withStatus(s.bare("a"+hostile, ""), onFullDisk), use(1, 0))
+	event := fleet.EvictionEvent(pod, "The node was low on resource: ephemeral-storage. ")
+	event.Source.Host = hostile
+	s.Add(event)
+	r := s.judge()
+	var encoded strings.Builder
+	if err := r.WriteJSON(&encoded); err != nil {
+		t.Fatal(err)
+	}
+	var decoded Report
+	if err := json.Unmarshal([]byte(encoded.String()), &decoded); err != nil || decoded.Workspaces[0].Name != "a"+hostile {
+		t.Fatalf("want JSON that keeps the name, got %v in:\n%s", err, &encoded)
+	}
+	texts := []string{textOf(t, r), encoded.String()}
+	for _, f := range decoded.Findings {
+		texts = append(texts, f.Message, f.Fix)
+	}
+	wantAll(t, "both are shown", texts[0], `team/a\x1b[2J`, `rm x ran short`)
+	for _, text := range texts {
+		if strings.ContainsAny(text, "\x1b\u009b\u202e\x7f") || strings.Contains(text, "\nrm x") {
+			t.Errorf("want no control character, and no line of the cluster's making, got %q", text)
+		}
 	}
 }

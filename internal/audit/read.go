@@ -5,19 +5,22 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/cluster"
-	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/report"
 )
+
+// lastReadTimeout bounds the lists that end an audit, which also run after an interrupt.
+const lastReadTimeout = time.Minute
 
 // Options say what to read.
 type Options struct {
@@ -45,15 +48,17 @@ type reader struct {
 	Options
 	client *cluster.Client
 	fleet  *Fleet
+	// mu guards the parts of the fleet that several goroutines write.
+	mu sync.Mutex
 }
 
 // Read reads a cluster with GET alone. Once it has a first sample, neither a later
-// failure nor the end of ctx loses it.
+// failure nor the end of ctx loses it. It keeps nothing between calls.
 func Read(ctx context.Context, client *cluster.Client, o Options) (*Fleet, error) {
 	if o.Progress == nil {
 		o.Progress = func(string) {}
 	}
-	r := &reader{Options: o, client: client, fleet: newFleet(o.Namespace, o.Kubectl)}
+	r := &reader{Options: o, client: client, fleet: newFleet(o)}
 	// The two fill different fields, so the long lists are read while the nodes answer.
 	var objects errgroup.Group
 	objects.Go(func() error { return r.readObjects(ctx) })
@@ -66,15 +71,13 @@ func Read(ctx context.Context, client *cluster.Client, o Options) (*Fleet, error
 		return nil, errors.New("interrupted before the first sample was whole")
 	case unreachable:
 		return nil, fmt.Errorf("cannot reach the cluster; check --kubeconfig and --context: %w", transport)
+	case apierrors.IsForbidden(err) && o.Namespace == "":
+		return nil, fmt.Errorf("%w, or read one namespace with -n", err)
 	case err != nil:
 		return nil, err
 	}
 	if o.History != nil {
-		r.fleet.history = o.History
-		r.fleet.samples = o.History.Samples
-		for ref, peak := range o.History.Peaks {
-			r.fleet.peaks[ref.podOwner()] = &peak
-		}
+		r.fleet.noteHistory(o.History)
 	}
 	if o.For > 0 {
 		r.keepSampling(ctx)
@@ -82,109 +85,77 @@ func Read(ctx context.Context, client *cluster.Client, o Options) (*Fleet, error
 	return r.fleet, nil
 }
 
-// keepSampling reads the workspaces only once more, at the end, as those lists are the costly ones.
+// keepSampling reads the workspaces again only when a new one shows, and at the end,
+// as those lists are the costly ones.
 func (r *reader) keepSampling(ctx context.Context) {
-	note := func(err error) {
-		if err != nil && ctx.Err() == nil {
+	note := func(ctx context.Context, err error) {
+		if err != nil && !errors.Is(ctx.Err(), context.Canceled) {
 			r.fleet.missed = append(r.fleet.missed, err.Error())
 		}
 	}
+	orphans := r.fleet.orphans()
+	orphansAtFirst := maps.Clone(orphans)
 	end := time.Now().Add(r.For)
-	for left := r.For; left > 0; left = time.Until(end) {
+	for left := r.For; left > 0 && ctx.Err() == nil; left = time.Until(end) {
 		r.Progress(fmt.Sprintf("%s taken, %s to go; Ctrl-C reports now", report.Plural(r.fleet.samples, "sample"), left.Round(time.Second)))
 		select {
 		case <-ctx.Done():
-			return
+			continue
 		case <-time.After(min(r.Interval, left)):
 		}
-		note(r.sample(ctx))
+		note(ctx, r.sample(ctx))
+		if !maps.Equal(orphans, r.fleet.orphans()) {
+			note(ctx, r.readObjects(ctx))
+			orphans = r.fleet.orphans()
+		}
 	}
+
 	r.Progress("Listing workspaces")
-	note(r.readObjects(ctx))
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastReadTimeout)
+	defer cancel()
+	note(ctx, r.readObjects(ctx))
+	for owner := range r.fleet.orphans() {
+		if !orphansAtFirst[owner] {
+			r.fleet.unseen = append(r.fleet.unseen, owner.String())
+		}
+	}
+	slices.Sort(r.fleet.unseen)
 }
 
-// readObjects reads the workspaces, and the rules of their namespaces.
-func (r *reader) readObjects(ctx context.Context) error {
-	workspaces, err := r.readWorkspaces(ctx)
-	if err != nil {
-		return err
+// orphans returns the owners of the pods that run or were measured, but whose workspaces were never read.
+func (f *Fleet) orphans() map[Ref]bool {
+	owners := map[Ref]bool{}
+	for owner := range f.pods {
+		owners[owner] = true
 	}
-	rules := map[string]namespaceRules{}
-	err = cluster.Each(ctx, r.client, r.query("limitranges"), func(l *corev1.LimitRange) {
-		in := rules[l.Namespace]
-		in.limitRanges = append(in.limitRanges, l)
-		rules[l.Namespace] = in
-	})
-	if err != nil {
-		return err
+	for owner := range f.peaks {
+		owners[owner] = true
 	}
-	err = cluster.Each(ctx, r.client, r.query("resourcequotas"), func(q *corev1.ResourceQuota) {
-		in := rules[q.Namespace]
-		in.quotas = append(in.quotas, q)
-		rules[q.Namespace] = in
-	})
-	if err != nil {
-		return err
+	for _, w := range f.workspaces {
+		delete(owners, w.podOwner())
 	}
-	r.fleet.workspaces = workspaces
-	r.fleet.rules = rules
-	return nil
+	return owners
 }
 
 // query selects a core resource in the namespace being read.
 func (r *reader) query(resource string) cluster.Query {
-	return cluster.Query{Resource: corev1.SchemeGroupVersion.WithResource(resource), Namespace: r.Namespace}
+	return cluster.Query{Resource: corev1.SchemeGroupVersion.WithResource(resource), Namespace: r.Namespace, Retry: true}
 }
 
-// workspaceResources has Stacks first, so that each Workspace finds its Stack.
-var workspaceResources = []schema.GroupVersionResource{
-	{Group: "pulumi.com", Version: "v1", Resource: "stacks"},
-	{Group: "auto.pulumi.com", Version: "v1alpha1", Resource: "workspaces"},
-	{Group: "workspace.devfile.io", Version: "v1alpha2", Resource: "devworkspaces"},
-}
-
-// readWorkspaces returns them in order of name. A Stack's Workspace is folded into the Stack.
-func (r *reader) readWorkspaces(ctx context.Context) ([]*workspace, error) {
-	var all []*workspace
-	byPodOwner := map[Ref]*workspace{}
-	for _, resource := range workspaceResources {
-		err := cluster.Each(ctx, r.client, cluster.Query{Resource: resource, Namespace: r.Namespace}, func(u *unstructured.Unstructured) {
-			stack := byPodOwner[refOf(u)]
-			if stack == nil {
-				w := newWorkspace(u)
-				all = append(all, w)
-				byPodOwner[w.podOwner()] = w
-			} else if stack.failure == nil {
-				stack.failure = readFailure(object.FromGo(u.Object["status"]))
-			}
-		})
-		if err != nil && !errors.Is(err, cluster.ErrNotServed) {
-			return nil, err
-		}
+// eachIfAllowed is cluster.Each for a list that a tenant may have no right to. In
+// one namespace, a refusal leaves a part unknown and the audit goes on.
+func eachIfAllowed[T any](ctx context.Context, r *reader, q cluster.Query, part string, visit func(*T)) error {
+	err := cluster.Each(ctx, r.client, q, visit)
+	if r.Namespace != "" && apierrors.IsForbidden(err) {
+		r.noteUnread(part, err)
+		return nil
 	}
-	slices.SortFunc(all, func(a, b *workspace) int { return a.compare(b.Ref) })
-	return all, nil
+	return err
 }
 
-func refOf(u *unstructured.Unstructured) Ref {
-	return Ref{Kind: u.GetKind(), Namespace: u.GetNamespace(), Name: u.GetName()}
-}
-
-// newWorkspace keeps what is needed of an object, which includes the finalizers and
-// managedFields that the planner reads. It changes u.
-func newWorkspace(u *unstructured.Unstructured) *workspace {
-	status := object.FromGo(u.Object["status"])
-	w := &workspace{
-		Ref:      refOf(u),
-		podStem:  u.GetName() + pulumiPodSuffix,
-		failure:  readFailure(status),
-		updating: !object.Absent(object.Lookup(status, "currentUpdate")),
-	}
-	if !w.isPulumi() {
-		w.podStem = object.StringAt(status, "devworkspaceId")
-	}
-	delete(u.Object, "status")
-	unstructured.RemoveNestedField(u.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
-	w.manifest, _ = u.MarshalJSON() // It was decoded from JSON.
-	return w
+// noteUnread says why a part of the cluster is unknown. part is a plural, such as "the nodes".
+func (r *reader) noteUnread(part string, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.fleet.unread[part] = err.Error()
 }

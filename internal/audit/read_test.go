@@ -30,6 +30,25 @@ func uses(r *Report) map[string]string {
 	return all
 }
 
+// podFigures returns a node's statistics with some figures of Stack b's pod, and odd ones of another pod.
+func podFigures(fields string) string {
+	return `{"node":{"fs":{"availableBytes":99999999999}},"pods":[
+		{"podRef":{"name":"other"},"ephemeral-storage":{"usedBytes":-1},"volume":[{"name":"nfs","usedBytes":18446744073709551615}]},
+		{"podRef":{"namespace":"team","name":"b-workspace-0"},"ephemeral-storage":{"usedBytes":1048576},` + fields + `}]}`
+}
+
+func TestOddFigureOfAnotherPodSpoilsNothing(t *testing.T) {
+	s := newScene(t)
+	s.run(s.decorated("b", ""), use(1, 1))
+	f := s.read(Options{Summary: func(context.Context, *corev1.Node) ([]byte, error) {
+		return []byte(podFigures(`"volume":[{"name":"share","usedBytes":1}],"containers":[{"name":"pulumi","rootfs":{"usedBytes":1}}]`)), nil
+	}})
+	r := f.Judge(policy.BuiltIn())
+	if diff := cmp.Diff(map[string]string{"b": "1 MiB"}, uses(r)); diff != "" || len(r.Unknown) > 0 || !r.Nodes[0].DefaultThresholds {
+		t.Errorf("want the default thresholds and nothing unknown, got %+v, %q and -want, +got:\n%s", r.Nodes, r.Unknown, diff)
+	}
+}
+
 func TestUnknownUseIsNeverZero(t *testing.T) {
 	answer := func(body string) http.HandlerFunc {
 		return func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, body) }
@@ -39,7 +58,9 @@ func TestUnknownUseIsNeverZero(t *testing.T) {
 		answer http.HandlerFunc
 		want   string
 	}{
-		{"a refusal", func(w http.ResponseWriter, _ *http.Request) { fleet.Refuse(w, http.StatusForbidden) }, `grant "get" on "nodes/proxy"`},
+		{"a refusal", func(w http.ResponseWriter, _ *http.Request) { fleet.Refuse(w, http.StatusForbidden) }, `Forbidden; grant "get" on "nodes/proxy"`},
+		{"one without a container's files", answer(podFigures(`"volume":[{"name":"share","usedBytes":1}],"containers":[{"name":"pulumi","rootfs":{}}]`)), "a container's own files"},
+		{"one without a volume", answer(podFigures(`"containers":[{"name":"pulumi","rootfs":{"usedBytes":1}}]`)), "no figure for volume share"},
 		{"a node that is down", func(w http.ResponseWriter, _ *http.Request) { fleet.Refuse(w, http.StatusServiceUnavailable) }, "Service Unavailable"},
 		{"an answer that is not JSON", answer("<html>"), "cannot decode"},
 		{"one without figures", answer("{}"), "no disk figures"},
@@ -173,12 +194,12 @@ func TestSamplingKeepsPeaksThroughFailureAndInterruption(t *testing.T) {
 		switch sample.Add(1) {
 		case 2:
 			s.Pods["roomy"][0] = fleet.PodStats(pod, use(5, 0))
-		case 3:
+		case 3, 4: // A list is tried twice.
 			fleet.Refuse(w, http.StatusInternalServerError)
 			return true
-		case 4:
-			s.Pods["roomy"][0] = fleet.PodStats(pod, use(2, 1))
 		case 5:
+			s.Pods["roomy"][0] = fleet.PodStats(pod, use(2, 1))
+		case 6:
 			interrupt()
 		}
 		return false
@@ -196,4 +217,106 @@ func TestSamplingKeepsPeaksThroughFailureAndInterruption(t *testing.T) {
 		t.Errorf("want the peak of 3 samples, got %d samples and -want, +got:\n%s", r.Samples, diff)
 	}
 	wantAll(t, "a failed sample is told", fmt.Sprint(r.Check()), "1 sample failed")
+}
+
+// sampled takes samples until each step has run. A step runs as its sample begins, and
+// the first as the second sample does.
+func (s scene) sampled(steps ...func()) *Report {
+	ctx, interrupt := context.WithCancel(s.t.Context())
+	defer interrupt()
+	client, err := cluster.New(cluster.Options{Kubeconfig: s.Kubeconfig})
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	steps = append(steps, interrupt)
+	f, err := Read(ctx, client, Options{For: time.Hour, Interval: time.Millisecond, NodeTimeout: time.Minute, Progress: func(status string) {
+		if strings.Contains(status, "to go") {
+			steps[0]()
+			steps = steps[1:]
+		}
+	}})
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	return f.Judge(policy.BuiltIn())
+}
+
+func TestSampleThatMissedANodeIsNotForgotten(t *testing.T) {
+	s := newScene(t)
+	s.run(s.decorated("a", ""), use(1, 0))
+	var down atomic.Bool
+	s.Intercept = func(w http.ResponseWriter, r *http.Request) bool {
+		refused := down.Load() && fleet.NodeAsked(r) != ""
+		if refused {
+			fleet.Refuse(w, http.StatusBadGateway)
+		}
+		return refused
+	}
+	r := s.sampled(func() { down.Store(true) }, func() { down.Store(false) })
+	wantAll(t, "the last sample is whole", fmt.Sprint(r.Check()), "some samples missed 1 workspace on roomy", "Bad Gateway")
+}
+
+func TestWorkspacesThatComeAndGoReachTheReport(t *testing.T) {
+	s := newScene(t)
+	s.run(s.decorated("went", ""), use(1, 0))
+	r := s.sampled(func() {
+		s.run(s.decorated("brief", ""), use(5.5, 0))
+		s.Run(fleet.PodOf(t, s.decorated("unseen", ""), "roomy"), use(1, 0))
+	}, func() {
+		s.Clear("stacks", "pods")
+		s.run(s.decorated("came", ""), use(2, 0))
+	})
+	if diff := cmp.Diff(map[string]string{"went": "1.0 GiB", "brief": "5.5 GiB", "came": "2.0 GiB"}, uses(r)); diff != "" {
+		t.Errorf("-want, +got:\n%s", diff)
+	}
+	if !r.Workspaces[0].Gone || r.Findings[0].Code != "NearCap" {
+		t.Errorf("want the one that has gone to be marked and judged, got %+v and %+v", r.Workspaces[0], r.Findings)
+	}
+	wantAll(t, "a pod whose object was never seen", fmt.Sprint(r.Unknown), "Workspace team/unseen came and went")
+}
+
+func TestTenantGetsWhatTheirRightsShow(t *testing.T) {
+	s := newScene(t)
+	s.Add(fleet.EvictionEvent(s.run(s.decorated("a", ""), use(1, 0)), shareCap))
+	s.Intercept = func(w http.ResponseWriter, r *http.Request) bool {
+		refused := !strings.Contains(r.URL.Path, "/namespaces/team/") || strings.HasSuffix(r.URL.Path, "/devworkspaces") || strings.HasSuffix(r.URL.Path, "/resourcequotas")
+		if refused {
+			fleet.Refuse(w, http.StatusForbidden)
+		}
+		return refused
+	}
+	r := s.read(Options{Namespace: "team"}).Judge(policy.BuiltIn())
+	wantAll(t, "a tenant's report", strings.Join(strings.Fields(textOf(t, r)), " "), "passing its share size limit of 6Gi", "emptyDir.sizeLimit in the Stack to 12Gi",
+		"the use of 1 workspace on roomy is unknown", "the nodes are unknown", "the devworkspaces are unknown", "the ResourceQuotas are unknown")
+	_, err := s.tryRead(Options{})
+	wantAll(t, "without a namespace", fmt.Sprint(err), "read one namespace with -n")
+	_, err = s.tryRead(Options{Namespace: "other"})
+	wantAll(t, "with no right at all", fmt.Sprint(err), `grant "list" on "stacks.pulumi.com"`)
+}
+
+func TestHistoryStandsInForTheNodes(t *testing.T) {
+	s := newScene(t)
+	s.Add(fleet.EvictionEvent(s.run(s.decorated("a", ""), use(1, 0)), shareCap), s.decorated("reclaimed", ""))
+	s.run(s.decorated("new", ""), use(1, 0))
+	s.Intercept = func(_ http.ResponseWriter, r *http.Request) bool {
+		if strings.Contains(r.URL.Path, "/proxy/") {
+			t.Errorf("want no node asked, got %s", r.URL)
+		}
+		return false
+	}
+	a, reclaimed := Ref{"Stack", "team", "a"}, Ref{"Stack", "team", "reclaimed"}
+	f := s.read(Options{History: &History{
+		Found:     "Found 3 days.",
+		Peaks:     map[Ref]Usage{a: {Total: fleet.GiB(3)}, reclaimed: {Total: fleet.GiB(2)}},
+		Evictions: map[Ref][]Eviction{a: {{Cause: VolumeSizeLimit, Name: "share", CapBytes: fleet.GiB(6), Count: 1}, {Cause: PodLimit, CapBytes: fleet.GiB(4), Count: 2}}},
+		RoomBytes: map[string]int64{"roomy": fleet.GiB(225)},
+	}})
+	r := f.Judge(policy.BuiltIn())
+	if diff := cmp.Diff(map[string]string{"a": "3.0 GiB", "reclaimed": "2.0 GiB", "new": "unknown"}, uses(r)); diff != "" {
+		t.Errorf("-want, +got:\n%s", diff)
+	}
+	wantAll(t, "only the cap that still stands fails the check", fmt.Sprint(r.Check()), "1 finding,", "no history of Stack team/new")
+	wantAll(t, "the report", textOf(t, r), "Found 3 days.", "evicted 2 times")
+	suggestion, err := f.Suggest(policy.BuiltIn())
+	wantAll(t, "the suggestion", fmt.Sprint(string(suggestion), err), "Found 3 days.", "request: 5Gi", "emptyDirSizeLimit: 12Gi")
 }

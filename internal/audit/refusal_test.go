@@ -17,6 +17,11 @@ func TestRefusal(t *testing.T) {
 		}
 	}
 	limits := func(item string) func(scene) { return with("LimitRange", "spec: {limits: ["+item+"]}", "a") }
+	podless := func(podFields string) func(scene) {
+		return func(s scene) {
+			s.Add(fleet.Decorated(s.bare("a", "{podTemplate: {spec: {containers: [{name: pulumi}], "+podFields+"}}}"), fleet.Policy(t, "")))
+		}
+	}
 	held, refused := []string{"Held a"}, []string{"WouldBeRefused a", "Held a"}
 	stories := []story{
 		{reason: "a maximum that holds it", build: limits("{type: Container, max: {ephemeral-storage: 8Gi}, default: {ephemeral-storage: 8Gi}}"), want: held},
@@ -44,23 +49,24 @@ func TestRefusal(t *testing.T) {
 		},
 		{reason: "a quota that it just fills", build: with("ResourceQuota", "spec: {hard: {limits.ephemeral-storage: 8Gi}}, status: {used: {limits.ephemeral-storage: 4Gi}}", "a"), want: held},
 		{reason: "a quota on limits", build: with("ResourceQuota", "spec: {hard: {limits.ephemeral-storage: 7Gi}}, status: {used: {limits.ephemeral-storage: 4Gi}}", "a"), want: refused},
-		{reason: "a quota for Jobs", build: with("ResourceQuota", "spec: {hard: {ephemeral-storage: 1Gi}, scopes: [Terminating]}", "a"), want: held},
 		{
-			reason: "a quota for pods of a priority class",
-			build:  with("ResourceQuota", "spec: {hard: {ephemeral-storage: 1Gi}, scopeSelector: {matchExpressions: [{scopeName: PriorityClass, operator: In, values: [high]}]}}", "a"),
-			want:   held,
+			reason: "without a pod, an init container's request is not added to the others",
+			build:  podless("initContainers: [{name: seed, resources: {requests: {ephemeral-storage: 448Gi}}}]"),
 		},
 		{
-			reason: "and one for the others",
-			build:  with("ResourceQuota", "spec: {hard: {ephemeral-storage: 1Gi}, scopeSelector: {matchExpressions: [{scopeName: PriorityClass, operator: NotIn, values: [high]}]}}", "a"),
-			want:   refused,
+			reason: "and each container is held to a LimitRange by itself",
+			build: func(s scene) {
+				s.add("LimitRange", "rules", "spec: {limits: [{type: Container, max: {ephemeral-storage: 20Gi}, default: {ephemeral-storage: 1Gi}}]}")
+				podless("initContainers: [{name: seed, resources: {requests: {ephemeral-storage: 1Gi}, limits: {ephemeral-storage: 21Gi}}}]")(s)
+			},
+			want: []string{"WouldBeRefused a"}, says: []string{"it would have 21Gi"},
 		},
 		{
 			reason: "a request that no node can hold",
 			build: func(s scene) {
 				s.Add(fleet.Decorated(s.bare("a", "{resources: {requests: {ephemeral-storage: 451Gi}}}"), fleet.Policy(t, "")))
 			},
-			want: []string{"WouldBeRefused a"}, says: []string{"largest node's allocatable disk, 450.0 GiB"},
+			want: []string{"WouldNotFit", "WouldBeRefused a"}, says: []string{"largest node's allocatable disk, 450.0 GiB"},
 		},
 	}
 	for i := range stories {

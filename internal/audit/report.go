@@ -1,12 +1,16 @@
 package audit
 
 import (
+	"bufio"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
+	"unicode/utf16"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/report"
@@ -31,6 +35,8 @@ type Report struct {
 	Findings   []Finding   `json:"findings"`
 	// Unknown says what could not be measured, and why.
 	Unknown []string `json:"unknown"`
+
+	fit fit
 }
 
 // Workspace is one workspace's use and sizes.
@@ -55,8 +61,11 @@ type Workspace struct {
 	Profile   string `json:"profile,omitempty"`
 	Skipped   bool   `json:"skipped"`
 	HasRecord bool   `json:"hasRecord"`
-
-	countsAsOwn bool
+	// UnrecordedSizes says that it has sizes where we would add them, but no record of who
+	// did. They count as its own, so Policy cannot show how the policy would change them.
+	UnrecordedSizes bool `json:"unrecordedSizes"`
+	// Gone says that it was deleted while the audit ran.
+	Gone bool `json:"gone,omitempty"`
 }
 
 // Cause is what a pod was evicted for.
@@ -127,12 +136,29 @@ type Node struct {
 	// UsedBytes is what its workspaces use, and MayTakeBytes what their requests let them add.
 	UsedBytes    *int64 `json:"usedBytes"`
 	MayTakeBytes *int64 `json:"mayTakeBytes"`
-	AtRisk       bool   `json:"atRisk"`
+	// ExpectedBytes is what they will use, with the MoreWorkspaces that the scheduler would still place there.
+	ExpectedBytes  *int64 `json:"expectedBytes"`
+	MoreWorkspaces int    `json:"moreWorkspaces"`
+	// DefaultThresholds says that the node's own could not be read, so the kubelet's defaults stand in.
+	DefaultThresholds bool `json:"defaultThresholds"`
+	// Evicting says that it is below a threshold, or reports DiskPressure.
+	Evicting bool `json:"evicting"`
+	AtRisk   bool `json:"atRisk"`
+
+	tightest filesystem
 }
 
-// shortfall returns how much free disk the node lacks, or 0.
+// shortfall returns how much room the node lacks, or 0.
 func (n Node) shortfall() int64 {
-	return max(0, orZero(n.MayTakeBytes)-orZero(n.FreeBytes))
+	return max(0, orZero(n.ExpectedBytes)-orZero(n.RoomBytes), n.tightest.threshold-n.tightest.free)
+}
+
+// urgency ranks a node that evicts now above one that will.
+func (n Node) urgency() int {
+	if n.Evicting {
+		return 1
+	}
+	return 0
 }
 
 func orZero(bytes *int64) int64 {
@@ -148,44 +174,12 @@ type Finding struct {
 	Ref
 	// Message continues a sentence that starts with the workspace or node.
 	Message string `json:"message"`
-	// Fix is one line of advice. Any further lines are a shell command.
+	// Fix is one line of advice. Any further lines are for a POSIX shell.
 	Fix string `json:"fix"`
 	// Severity is a warning if it fails a check.
 	Severity plan.Severity `json:"severity"`
-}
 
-// codeMeaning explains a code in the text report.
-type codeMeaning struct {
-	code    plan.Code
-	meaning string
-}
-
-// codes has the most urgent first.
-var codes = []codeMeaning{
-	{plan.BrokenInstall, "updates fail on a full disk or half an install"},
-	{plan.Evicted, "evicted for disk"},
-	{plan.NodeAtRisk, "less disk is free than workspaces may still take"},
-	{plan.WouldBeEvicted, "use is above a cap that the policy would give"},
-	{plan.WouldBeRefused, "the policy's pod could not be made or placed"},
-	{plan.NearCap, "use is above 80% of a cap"},
-	{plan.NoRequest, "the pod reserves no disk"},
-	{plan.OverRequest, "use is above the request: first to be evicted"},
-	{plan.Stale, "the defaults are not those that the policy gives"},
-	{plan.Held, "older defaults are held; this fails no check"},
-}
-
-// rank returns a code's index in codes.
-func rank(code string) int {
-	return slices.IndexFunc(codes, func(c codeMeaning) bool { return c.code.Name == code })
-}
-
-// Codes returns the names of the codes that a report can have, the most urgent first.
-func Codes() []string {
-	names := make([]string, len(codes))
-	for i, c := range codes {
-		names[i] = c.code.Name
-	}
-	return names
+	fix fix
 }
 
 // Check returns an error if there is a warning whose code is not ignored, or if something is unknown.
@@ -211,8 +205,23 @@ func (r *Report) Check(ignored ...string) error {
 
 // WriteJSON writes the whole report.
 func (r *Report) WriteJSON(w io.Writer) error {
-	encoder := json.NewEncoder(w)
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(r)
+	if err := encoder.Encode(r); err != nil {
+		return err
+	}
+	// The encoder escapes only the first 32 control characters, and a terminal acts on others too.
+	out := bufio.NewWriter(w)
+	for _, c := range text.String() {
+		if c == '\n' || strconv.IsPrint(c) {
+			_, _ = out.WriteRune(c) // Flush reports the error.
+			continue
+		}
+		for _, unit := range utf16.Encode([]rune{c}) {
+			fmt.Fprintf(out, `\u%04x`, unit)
+		}
+	}
+	return out.Flush()
 }

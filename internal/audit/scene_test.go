@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -8,13 +9,16 @@ import (
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/admission"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/cluster"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/policy"
 	testcluster "github.com/workspace-defaults/function-workspace-defaults/test/cluster"
 	"github.com/workspace-defaults/function-workspace-defaults/test/fleet"
+	"github.com/workspace-defaults/function-workspace-defaults/test/operator"
 )
 
 // scene is a stand-in cluster with one roomy node. Its workspaces are in namespace team.
@@ -63,6 +67,54 @@ func on(node string) func(*corev1.Pod) {
 	return func(p *corev1.Pod) { p.Spec.NodeName = node }
 }
 
+func ago(d time.Duration) metav1.Time {
+	return metav1.NewTime(time.Now().Add(-d).Truncate(time.Second))
+}
+
+// stamp spells a past time as a status does.
+func stamp(d time.Duration) string { return ago(d).UTC().Format(time.RFC3339) }
+
+func aged(d time.Duration) func(*corev1.Pod) {
+	return func(p *corev1.Pod) { p.CreationTimestamp, p.Status.StartTime = ago(d), new(ago(d)) }
+}
+
+func installing(p *corev1.Pod) { delete(p.Annotations, fleet.Initialized) }
+
+// waiting makes a pod one for which the scheduler has found no node.
+func waiting(d time.Duration, message string) func(*corev1.Pod) {
+	return func(p *corev1.Pod) {
+		installing(p)
+		p.Spec.NodeName = ""
+		p.Status = corev1.PodStatus{Phase: corev1.PodPending, Conditions: []corev1.PodCondition{{
+			Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable, Message: message, LastTransitionTime: ago(d),
+		}}}
+	}
+}
+
+// withStatus sets an object's status, given as the inside of a YAML mapping.
+func (s scene) withStatus(u *unstructured.Unstructured, status string) *unstructured.Unstructured {
+	u.Object["status"] = testcluster.Parse(s.t, []byte("---\n{"+status+"}"))[0].Object
+	return u
+}
+
+// workspaceOf returns the Workspace that the operator makes of a Stack.
+func (s scene) workspaceOf(stack *unstructured.Unstructured, status string) *unstructured.Unstructured {
+	workspace, err := operator.Workspace(stack)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	if status == "" {
+		return workspace
+	}
+	return s.withStatus(workspace, status)
+}
+
+// changedAt gives an object the time of its last write.
+func changedAt(u *unstructured.Unstructured, d time.Duration) *unstructured.Unstructured {
+	u.SetManagedFields([]metav1.ManagedFieldsEntry{{Manager: "test", Time: new(ago(d))}, {Manager: "operator", Subresource: "status", Time: new(ago(0))}})
+	return u
+}
+
 func disk(size string) corev1.ResourceList {
 	return corev1.ResourceList{corev1.ResourceEphemeralStorage: resource.MustParse(size)}
 }
@@ -73,7 +125,7 @@ func admitted(request, limit, sizeLimit string) func(*corev1.Pod) {
 		p.Spec.Containers[0].Resources = corev1.ResourceRequirements{Requests: disk(request), Limits: disk(limit)}
 		p.Spec.Volumes[0].EmptyDir.SizeLimit = new(resource.MustParse(sizeLimit))
 		record := `{"v":1,"profile":"","requests":["C"],"limits":["C"],"sizeLimits":["V"]}`
-		p.Annotations = map[string]string{admission.Annotation: strings.NewReplacer(`"C"`, `"`+p.Spec.Containers[0].Name+`"`, `"V"`, `"`+p.Spec.Volumes[0].Name+`"`).Replace(record)}
+		p.Annotations[admission.Annotation] = strings.NewReplacer(`"C"`, `"`+p.Spec.Containers[0].Name+`"`, `"V"`, `"`+p.Spec.Volumes[0].Name+`"`).Replace(record)
 	}
 }
 
@@ -87,9 +139,6 @@ func (s scene) tryRead(o Options) (*Fleet, error) {
 	}
 	if o.Kubectl == nil {
 		o.Kubectl = []string{"kubectl"}
-	}
-	if o.Progress == nil {
-		o.Progress = func(string) {}
 	}
 	return Read(s.t.Context(), client, o)
 }
@@ -112,6 +161,8 @@ type story struct {
 	policy string
 	// want has "Code name" for each finding, and says lists what their messages and fixes must hold.
 	want, says []string
+	// never is what none of them may hold.
+	never string
 }
 
 func tell(t *testing.T, stories []story) {
@@ -121,7 +172,13 @@ func tell(t *testing.T, stories []story) {
 		var got []string
 		var text string
 		for _, f := range s.read(Options{}).Judge(fleet.Policy(t, tc.policy)).Findings {
-			got = append(got, f.Code+" "+f.Name)
+			got = append(got, strings.TrimSpace(f.Code+" "+f.Name))
+			if f.Severity == plan.Note && f.Code != plan.Held.Name {
+				got[len(got)-1] += " (note)"
+			}
+			if !slices.Contains(Codes(), f.Code) {
+				t.Errorf("%s: want %s among the codes that --ignore takes", tc.reason, f.Code)
+			}
 			text += f.Message + "\n" + f.Fix + "\n"
 			if f.Message == "" || f.Fix == "" {
 				t.Errorf("%s: want a message and a fix, got %q and %q", tc.reason, f.Message, f.Fix)
@@ -131,6 +188,9 @@ func tell(t *testing.T, stories []story) {
 			t.Errorf("%s: -want, +got:\n%s\n%s", tc.reason, diff, text)
 		}
 		wantAll(t, tc.reason, text, tc.says...)
+		if tc.never != "" && strings.Contains(text, tc.never) {
+			t.Errorf("%s: want no %q in:\n%s", tc.reason, tc.never, text)
+		}
 	}
 }
 

@@ -2,10 +2,7 @@ package audit
 
 import (
 	"errors"
-	"fmt"
 	"slices"
-
-	"go.yaml.in/yaml/v3"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
@@ -13,26 +10,92 @@ import (
 	"github.com/workspace-defaults/function-workspace-defaults/internal/storage"
 )
 
-// An outlier uses more than outlierFactor times its peers' median, and more than outlierGap above it.
-const (
-	outlierFactor = 3
-	outlierGap    = 2 << 30
-)
-
-// measurement is what sizing needs of one measured workspace.
+// measurement is what sizing needs of one workspace.
 type measurement struct {
 	*workspace
 	profile  string
 	defaults storage.Defaults
-	// total is the pod's peak, and emptyDir that of its fullest emptyDir that the policy caps.
-	total, emptyDir int64
 	// nameable says that a profile can match it by name.
 	nameable bool
+	// installed says that total is the peak of a whole install.
+	installed bool
+	total     int64
+	// getsRequest says that the policy gives its request. mayGetRequest says that it has one of unknown origin.
+	getsRequest, mayGetRequest bool
+	// peaks has, for each cap that it gets from the policy, the most that the cap has had to hold.
+	peaks map[plan.Field]int64
+	// evicted says that one of those caps has evicted it, and outgrown that the policy has not raised that cap enough.
+	evicted, outgrown bool
 }
 
-// isOutlier reports whether the workspace uses far more than its peers' median.
-func (m measurement) isOutlier(median int64) bool {
-	return m.total > max(outlierFactor*median, median+outlierGap)
+// measurement returns the figures to size by.
+func (a *assessment) measurement() measurement {
+	// The function never sees a name that Crossplane generates.
+	generated := object.StringAt(a.result.Object, "metadata", "generateName") != "" && !a.result.HasRecord() && !a.sizedAtAdmission()
+	m := measurement{
+		workspace:     a.workspace,
+		profile:       a.result.Profile,
+		defaults:      a.defaults,
+		nameable:      a.result.Name != "" && !generated,
+		installed:     a.installed(),
+		getsRequest:   a.given[a.requestPlace()],
+		mayGetRequest: a.isUnrecorded(a.requestPlace()) && a.defaults.Request.Set,
+		peaks:         map[plan.Field]int64{},
+	}
+	var use Usage
+	if a.use != nil {
+		use = a.use.Usage
+	}
+	m.total = use.Total
+	note := func(at place, bytes int64) {
+		if a.takesFromPolicy(at) && bytes > 0 {
+			m.peaks[at.field] = max(m.peaks[at.field], bytes)
+		}
+	}
+	limit := a.placeToRaise(podLimit)
+	note(limit, use.Total)
+	for _, dir := range a.wouldGet.EmptyDirs {
+		used, known := use.Volumes[dir.Name]
+		if !known {
+			used = use.Total
+		}
+		note(place{plan.SizeLimit, dir.Name}, used)
+	}
+	// An evicted pod took more than its cap, whatever its successor shows so far.
+	for _, e := range a.evictions {
+		at := a.placeToRaise(e.place())
+		if !e.isForCap() || !a.takesFromPolicy(at) {
+			continue
+		}
+		m.evicted = true
+		m.outgrown = m.outgrown || defaultFor(a.defaults, at.field).Bytes/capFactor < e.CapBytes
+		note(at, e.CapBytes)
+		if e.Cause == VolumeSizeLimit {
+			note(limit, plan.Sum(e.CapBytes, max(0, use.Total-use.Volumes[e.Name])))
+		}
+	}
+	return m
+}
+
+// takesFromPolicy reports whether a cap follows the policy's value, or may. A size
+// limit follows the pod's limit instead, if that is the workspace's own.
+func (a *assessment) takesFromPolicy(at place) bool {
+	gets := func(at place) bool {
+		return defaultFor(a.defaults, at.field).Set && (a.given[at] || a.isUnrecorded(at))
+	}
+	limit := a.placeToRaise(podLimit)
+	ownLimit := limit.bytesIn(a.wouldGet) > 0 && !gets(limit)
+	return gets(at) && (at.field != plan.SizeLimit || !ownLimit)
+}
+
+// requestBasis returns the workspaces whose use sizes a request: those that get it, once
+// they have installed. If there are none, it returns those that may have got it unrecorded.
+func requestBasis(group []measurement) []measurement {
+	basis := slices.DeleteFunc(slices.Clone(group), func(m measurement) bool { return !m.installed || !m.getsRequest })
+	if len(basis) > 0 {
+		return basis
+	}
+	return slices.DeleteFunc(slices.Clone(group), func(m measurement) bool { return !m.installed || !m.mayGetRequest })
 }
 
 func totalsOf(group []measurement) []int64 {
@@ -43,139 +106,68 @@ func totalsOf(group []measurement) []int64 {
 	return totals
 }
 
-// measurement returns the peaks to size by. The workspace must have been measured.
-func (a *assessment) measurement() measurement {
-	// The function never sees a name that Crossplane generates.
-	generated := object.StringAt(a.result.Object, "metadata", "generateName") != "" && !a.result.HasRecord() && !a.sizedAtAdmission()
-	m := measurement{workspace: a.workspace, profile: a.result.Profile, defaults: a.defaults, total: a.use.Total, nameable: a.result.Name != "" && !generated}
-	for _, dir := range a.wouldGet.emptyDirs {
-		used, known := a.use.Volumes[dir.name]
-		if !known {
-			used = a.use.Total
-		}
-		if a.given[place{plan.SizeLimit, dir.name}] {
-			m.emptyDir = max(m.emptyDir, used)
-		}
-	}
-	// An evicted pod took more than its cap, whatever its successor shows so far.
-	if a.eviction != nil {
-		m.total = max(m.total, a.eviction.size)
-		if a.eviction.field == plan.SizeLimit {
-			m.emptyDir = max(m.emptyDir, a.eviction.size)
-		}
-	}
-	return m
-}
-
 // Suggest returns the text of a policy that is the given one, sized for the fleet.
+// Given its own result, it returns that unchanged.
 func (f *Fleet) Suggest(given *policy.Policy) ([]byte, error) {
-	var measured []measurement
+	s := &sizer{fleet: f, draft: newDraft(given), policy: given, scarcity: f.scarcity(), sizes: map[setting]int64{}}
+	installed, evicted := 0, false
 	for _, w := range f.workspaces {
 		a := f.assess(w, given)
-		if a.use != nil && !a.result.Skipped {
-			measured = append(measured, a.measurement())
+		if a.result.Skipped {
+			continue
+		}
+		m := a.measurement()
+		s.measured = append(s.measured, m)
+		evicted = evicted || m.evicted
+		if m.installed {
+			installed++
 		}
 	}
-	if len(measured) == 0 {
-		return nil, errors.New("cannot suggest a policy, as nothing was measured: " + f.whyNothingMeasured())
+	if installed == 0 && !evicted {
+		return nil, errors.New("cannot suggest a policy, as nothing was measured: " + f.whyNothingMeasured(len(s.measured)))
 	}
-	d := newDraft(given)
-	moved := addProfiles(d, measured)
-	split, err := d.load()
+	if err := s.addProfiles(); err != nil {
+		return nil, err
+	}
+	s.resize()
+	s.keepValid()
+	s.holdChanges(given)
+
+	suggested, err := s.draft.load()
 	if err != nil {
 		return nil, err
 	}
-	for _, i := range moved {
-		measured[i] = f.assess(measured[i].workspace, split).measurement()
-	}
-	s := sizer{draft: d, scarcity: f.scarcity(), sizes: map[setting]int64{}}
-	s.resize(measured)
-	s.keepValid(split)
-	note := "A changed size runs pulumi up, so existing Stacks keep theirs until their spec changes, or release names them."
-	if !object.Absent(object.Lookup(given.Document, "release")) {
+	header := comment(f.describeOutcome(f.Judge(suggested), installed, s.scarcity)...)
+	return append([]byte(header+"\n"), s.draft.encode()...), nil
+}
+
+// holdChanges keeps the new sizes from running every Stack at once, unless the given policy asks for that.
+func (s *sizer) holdChanges(given *policy.Policy) {
+	note := "A changed size runs pulumi up, so in Crossplane and Kratix existing Stacks keep theirs until their spec changes, or release names them. " +
+		"To give all of them the new sizes now, add release: [{percent: 100}]."
+	rollout := policy.OnChange
+	switch {
+	case object.StringAt(given.Document, "rollout") == string(policy.Immediate):
+		rollout = policy.Immediate
+		note = "Each Stack whose size changes runs pulumi up at once. With OnChange, it would wait until its spec changes."
+	case !object.Absent(object.Lookup(given.Document, "release")):
 		note += " Those that this policy's release list already matches get the new sizes at once."
 	}
-	d.set("rollout", text(string(policy.OnChange))).HeadComment = comment(note)
-
-	suggested, err := d.load()
-	if err != nil {
-		return nil, err
-	}
-	header := comment(f.describeOutcome(f.Judge(suggested), len(measured), s.scarcity)...)
-	return append([]byte(header+"\n"), d.encode()...), nil
+	s.draft.set("rollout", text(string(rollout))).HeadComment = comment(note)
 }
 
 // whyNothingMeasured gives the first cause that an owner could act on.
-func (f *Fleet) whyNothingMeasured() string {
+func (f *Fleet) whyNothingMeasured(notSkipped int) string {
 	gaps := f.describeGaps()
 	switch {
-	case len(f.workspaces) == 0:
-		return "found no Stacks, Workspaces or DevWorkspaces; check --context and --namespace"
 	case len(gaps) > 0:
 		return gaps[0]
-	case slices.ContainsFunc(f.workspaces, func(w *workspace) bool { return f.peaks[w.podOwner()] != nil }):
-		return "the policy skips every workspace that runs"
+	case len(f.workspaces) == 0:
+		return "found no Stacks, Workspaces or DevWorkspaces; check --context and --namespace"
+	case notSkipped == 0:
+		return "the policy skips every workspace"
+	case len(f.pods) > 0:
+		return "no workspace has been measured since it installed, which can take the kubelet two minutes; try again, or add --for"
 	}
 	return "no workspace has a running pod; use --for to sample while updates run"
-}
-
-// peers are workspaces that are sized alike.
-type peers struct {
-	profile string
-	isDev   bool
-}
-
-// addProfiles adds a profile for the outliers of each namespace, and one for the
-// DevWorkspaces that have none, so that their use does not size the Stacks.
-// It returns the indexes of the workspaces that may now have another profile.
-func addProfiles(d draft, measured []measurement) (moved []int) {
-	peersOf := func(m measurement) peers { return peers{m.profile, !m.isPulumi()} }
-	totals := map[peers][]int64{}
-	for _, m := range measured {
-		totals[peersOf(m)] = append(totals[peersOf(m)], m.total)
-	}
-	medians := map[peers]int64{}
-	for group := range totals {
-		medians[group] = percentile(totals[group], 50)
-	}
-
-	// Outliers share a profile if they agree in all three.
-	type outlierGroup struct{ profile, namespace, kind string }
-	names := map[outlierGroup]*yaml.Node{}
-	var devs []int
-	for i, m := range measured {
-		if peersOf(m) == (peers{isDev: true}) {
-			devs = append(devs, i)
-		}
-		median := medians[peersOf(m)]
-		if !m.isOutlier(median) || !m.nameable {
-			continue
-		}
-		at := outlierGroup{m.profile, m.Namespace, m.Kind}
-		if names[at] == nil {
-			names[at] = textList()
-			match := addProfileFor(d, "large-"+m.Namespace, m)
-			match.set("namespaces", textList(m.Namespace))
-			match.set("names", names[at]).HeadComment = comment(fmt.Sprintf("Outliers: their peers' median is %s.", amount(median)))
-		}
-		names[at].Content = append(names[at].Content, text(m.Name))
-		moved = append(moved, i)
-	}
-	if len(devs) > 0 {
-		addProfileFor(d, "devworkspaces", measured[devs[0]])
-		moved = append(moved, devs...)
-	}
-	return moved
-}
-
-// addProfileFor adds a profile that gives m's kind just what m gets now. It returns the profile's match.
-func addProfileFor(d draft, name string, m measurement) draft {
-	profile := d.addProfile(name, m.profile)
-	match := draft{&yaml.Node{Kind: yaml.MappingNode}}
-	match.set("kinds", textList(m.Kind))
-	profile.set("match", match.Node)
-	for _, field := range sizeFields {
-		profile.open("storage", yaml.MappingNode).set(policyFields[field], text(sizeOrNone(defaultFor(m.defaults, field).Bytes)))
-	}
-	return match
 }

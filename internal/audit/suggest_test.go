@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
@@ -22,7 +23,7 @@ func TestSuggest(t *testing.T) {
 			s.run(s.bare(name, ""), use(1, 1))
 		}
 	}
-	const usualDefaults = "defaults: {storage: {request: 2.5Gi, limit: 8Gi, emptyDirSizeLimit: 6Gi}}\n"
+	const usualDefaults = "defaults: {storage: {request: 3Gi, limit: 8Gi, emptyDirSizeLimit: 6Gi}}\n"
 	for _, tc := range []struct {
 		reason      string
 		build       func(scene)
@@ -32,18 +33,18 @@ func TestSuggest(t *testing.T) {
 		reason: "the request follows use, and no cap is lowered",
 		build:  usual,
 		want:   usualDefaults,
-		says:   []string{"Sized from the use of 4 of 4 workspaces", "needs 1 node with 450.0 GiB", "90% at most 2.0 GiB"},
+		says:   []string{"Sized from the use of 4 of 4 workspaces", "would request 12.0 GiB, of 450.0 GiB that is allocatable on 1 node. That fits", "90% at most 2.0 GiB"},
 	}, {
 		reason: "caps rise to twice the peaks",
 		build:  func(s scene) { s.run(s.bare("a", ""), use(4, 1)) },
-		want:   "defaults: {storage: {request: 6Gi, limit: 10Gi, emptyDirSizeLimit: 8Gi}}\n",
+		want:   "defaults: {storage: {request: 6.5Gi, limit: 10Gi, emptyDirSizeLimit: 8Gi}}\n",
 	}, {
 		reason: "a giant gets a profile, and does not size the fleet",
 		build: func(s scene) {
 			usual(s)
 			s.run(s.bare("123", ""), use(15, 5))
 		},
-		want: usualDefaults + `profiles: [{name: large-team, match: {kinds: [Stack], namespaces: [team], names: ["123"]}, storage: {request: 24Gi, limit: 40Gi, emptyDirSizeLimit: 30Gi}}]`,
+		want: usualDefaults + `profiles: [{name: large-team, match: {kinds: [Stack], namespaces: [team], names: ["123"]}, storage: {request: 25.5Gi, limit: 40Gi, emptyDirSizeLimit: 30Gi}}]`,
 	}, {
 		reason: "one that Crossplane named can have no profile, so it sizes the caps",
 		build: func(s scene) {
@@ -52,7 +53,7 @@ func TestSuggest(t *testing.T) {
 			giant.SetGenerateName("giant-")
 			s.run(giant, use(5, 5))
 		},
-		want: "defaults: {storage: {request: 2.5Gi, limit: 20Gi, emptyDirSizeLimit: 10Gi}}\n",
+		want: "defaults: {storage: {request: 3Gi, limit: 20Gi, emptyDirSizeLimit: 10Gi}}\n",
 		says: []string{"too low for Stack team/giant-x7k2p"},
 	}, {
 		reason: "other settings stay, also for an outlier that leaves its profile",
@@ -61,9 +62,9 @@ func TestSuggest(t *testing.T) {
 			s.run(s.bare("giant", ""), use(5, 5))
 		},
 		given: "profiles: [{name: large-team, workspaceReclaimPolicy: Delete, workspaceTemplate: {spec: {env: [{name: 'on', value: '010'}]}}}]\n" +
-			"nodePools: [{drift: TerminateFirst}]\nrelease: [{percent: 5}]\nrollout: Immediate\n",
+			"nodePools: [{drift: TerminateFirst}]\nrelease: [{percent: 5}]\n",
 		want: usualDefaults + "nodePools: [{drift: TerminateFirst}]\nrelease: [{percent: 5}]\nprofiles:\n" +
-			"- {name: large-team-2, match: {kinds: [Stack], namespaces: [team], names: [giant]}, storage: {request: 12Gi, limit: 20Gi, emptyDirSizeLimit: 10Gi},\n" +
+			"- {name: large-team-2, match: {kinds: [Stack], namespaces: [team], names: [giant]}, storage: {request: 13Gi, limit: 20Gi, emptyDirSizeLimit: 10Gi},\n" +
 			"   workspaceReclaimPolicy: Delete, workspaceTemplate: {spec: {env: [{name: 'on', value: '010'}]}}}\n" +
 			"- {name: large-team, workspaceReclaimPolicy: Delete, workspaceTemplate: {spec: {env: [{name: 'on', value: '010'}]}}}\n",
 		says: []string{"get the new sizes at once"},
@@ -72,26 +73,26 @@ func TestSuggest(t *testing.T) {
 		build:  func(s scene) { s.run(s.bare("a", ""), use(4, 1)) },
 		given:  "profiles: [{name: unused, match: {names: [z]}, storage: {limit: 7Gi}}, {name: all, storage: {request: 1Gi}}]",
 		want: "defaults: {storage: {limit: 10Gi, emptyDirSizeLimit: 8Gi}}\n" +
-			"profiles: [{name: unused, match: {names: [z]}, storage: {limit: 8Gi}}, {name: all, storage: {request: 6Gi}}]",
+			"profiles: [{name: unused, match: {names: [z]}, storage: {limit: 8Gi}}, {name: all, storage: {request: 6.5Gi}}]",
 	}, {
 		reason: "none stays none",
 		build:  usual,
 		given:  "defaults: {storage: {limit: none, emptyDirSizeLimit: none}}",
-		want:   "defaults: {storage: {request: 2.5Gi, limit: none, emptyDirSizeLimit: none}}\n",
+		want:   "defaults: {storage: {request: 3Gi, limit: none, emptyDirSizeLimit: none}}\n",
 	}, {
 		reason: "DevWorkspaces get their own request, and no caps",
 		build: func(s scene) {
 			usual(s)
 			s.run(fleet.DevWorkspace(t, "team", "ide"), use(10, 0))
 		},
-		want: usualDefaults + "profiles: [{name: devworkspaces, match: {kinds: [DevWorkspace]}, storage: {request: 12Gi, limit: none, emptyDirSizeLimit: none}}]",
+		want: usualDefaults + "profiles: [{name: devworkspaces, match: {kinds: [DevWorkspace]}, storage: {request: 13Gi, limit: none, emptyDirSizeLimit: none}}]",
 	}, {
 		reason: "they do not size Stacks that happen to have no pod",
 		build: func(s scene) {
 			s.Add(s.bare("a", ""))
 			s.run(fleet.DevWorkspace(t, "team", "ide"), use(10, 0))
 		},
-		want: "profiles: [{name: devworkspaces, match: {kinds: [DevWorkspace]}, storage: {request: 12Gi, limit: none, emptyDirSizeLimit: none}}]",
+		want: "profiles: [{name: devworkspaces, match: {kinds: [DevWorkspace]}, storage: {request: 13Gi, limit: none, emptyDirSizeLimit: none}}]",
 	}, {
 		reason: "or Stacks whose profile inherits its request",
 		build: func(s scene) {
@@ -100,17 +101,58 @@ func TestSuggest(t *testing.T) {
 		},
 		given: "profiles: [{name: stacks, match: {kinds: [Stack]}}]",
 		want: usualDefaults + "profiles: [{name: stacks, match: {kinds: [Stack]}},\n" +
-			"  {name: devworkspaces, match: {kinds: [DevWorkspace]}, storage: {request: 5Gi, limit: none, emptyDirSizeLimit: none}}]",
+			"  {name: devworkspaces, match: {kinds: [DevWorkspace]}, storage: {request: 5.5Gi, limit: none, emptyDirSizeLimit: none}}]",
 	}, {
 		reason: "an eviction shows a peak that no sample did",
 		build: func(s scene) {
 			s.Add(fleet.EvictionEvent(s.run(s.decorated("a", ""), use(0.1, 0)), `Usage of EmptyDir volume "share" exceeds the limit "6Gi". `))
 		},
-		want: "defaults: {storage: {request: 7.5Gi, limit: 12Gi, emptyDirSizeLimit: 12Gi}}\n",
+		want: `profiles: [{name: evicted-team, match: {kinds: [Stack], namespaces: [team], names: [a]}, storage: {request: 4Gi, limit: 12Gi, emptyDirSizeLimit: 12Gi}}]`,
+	}, {
+		reason: "it raises a cap with no figures, and that workspace keeps its peers' request",
+		build: func(s scene) {
+			usual(s)
+			evicted := s.decorated("e", "")
+			s.Add(evicted, fleet.EvictionEvent(fleet.PodOf(t, evicted, "roomy"), "Pod ephemeral local storage usage exceeds the total limit of containers 8Gi. "))
+		},
+		want: usualDefaults + `profiles: [{name: evicted-team, match: {kinds: [Stack], namespaces: [team], names: [e]}, storage: {request: 3Gi, limit: 16Gi, emptyDirSizeLimit: 6Gi}}]`,
+	}, {
+		reason: "a profile that has only that workspace takes the sizes itself",
+		build: func(s scene) {
+			usual(s)
+			s.run(s.bare("giant", ""), use(5, 5))
+		},
+		given: "profiles: [{name: mine, match: {names: [giant]}, storage: {limit: 30G}}]",
+		want:  usualDefaults + "profiles: [{name: mine, match: {names: [giant]}, storage: {request: 13Gi, limit: 30G, emptyDirSizeLimit: 10Gi}}]",
+	}, {
+		reason: "workspaces with their own sizes, and those that still install, size nothing",
+		build: func(s scene) {
+			s.run(s.bare("a", ""), use(1, 1))
+			for _, name := range []string{"b", "c"} {
+				s.run(s.bare("own-"+name, "{resources: {requests: {ephemeral-storage: 50Gi}, limits: {ephemeral-storage: 80Gi}}}"), use(20, 20))
+				s.run(s.bare("new-"+name, ""), use(0.01, 0), installing)
+			}
+		},
+		want: usualDefaults,
+		says: []string{"One workspace uses 2.0 GiB"},
+	}, {
+		reason: "sizes that may be ours do, if there are no others",
+		build: func(s scene) {
+			stack := s.decorated("a", "")
+			stack.SetAnnotations(nil)
+			s.run(stack, use(1, 1))
+		},
+		want: usualDefaults,
+		says: []string{"no record says who added the sizes of Stack team/a"},
+	}, {
+		reason: "a request that is near enough stays as it is spelled",
+		build:  usual,
+		given:  "defaults: {storage: {request: 2600M}}",
+		want:   "defaults: {storage: {request: 2600M, limit: 8Gi, emptyDirSizeLimit: 6Gi}}\n",
 	}, {
 		reason: "the request allows for disk that is counted but not free",
 		build: func(s scene) {
-			s.AddNode(fleet.Node("images", fleet.GiB(100), fleet.GiB(90)), fleet.GiB(55))
+			s.AddNode(fleet.Node("images", fleet.GiB(100), fleet.GiB(90)), fleet.GiB(60))
 			s.AddNode(fleet.Node("full", fleet.GiB(100), fleet.GiB(90)), fleet.GiB(11))
 			s.run(s.bare("a", ""), use(1, 1), on("images"))
 			s.run(s.bare("b", ""), use(1, 1), on("full"))
@@ -150,8 +192,16 @@ func decode(t *testing.T, text string) (doc map[string]any) {
 
 func TestSuggestRefusesWithNothingMeasured(t *testing.T) {
 	for want, build := range map[string]func(scene){
-		"found no Stacks":       func(scene) {},
-		"no workspace has a":    func(s scene) { s.Add(s.bare("a", "")) },
+		"found no Stacks":    func(scene) {},
+		"no workspace has a": func(s scene) { s.Add(s.bare("a", "")) },
+		"since it installed": func(s scene) { s.run(s.bare("a", ""), use(0.01, 0), installing) },
+		"can take the kubelet two": func(s scene) {
+			// The figures are from before the install ended.
+			stack := s.bare("a", "")
+			s.Add(s.workspaceOf(stack, "conditions: [{type: Ready, status: 'True', lastTransitionTime: '"+stamp(10*time.Second)+"'}]"))
+			s.run(stack, use(0.01, 0))
+			s.Pods["roomy"][0].VolumeStats[0].Time = ago(time.Minute)
+		},
 		"skips every workspace": func(s scene) { s.run(s.bare("skipped", ""), use(1, 1)) },
 		`grant "get" on "nodes/pr`: func(s scene) {
 			s.run(s.bare("a", ""), use(1, 1))
@@ -170,12 +220,24 @@ func TestSuggestRefusesWithNothingMeasured(t *testing.T) {
 	}
 }
 
-func TestSuggestedPolicyEvictsNobody(t *testing.T) {
+func TestSuggestKeepsTheGivenValuesExactly(t *testing.T) {
+	s := newScene(t)
+	s.run(s.bare("a", ""), use(1, 1))
+	const given = `rollout: Immediate
+defaults:
+  storage: {limit: 10000000000, emptyDirSizeLimit: 7000Mi}
+  workspaceTemplate: {spec: {podTemplate: {spec: {securityContext: {runAsUser: 1000680000}, terminationGracePeriodSeconds: 9007199254740993}}}}`
+	text, err := s.read(Options{}).Suggest(fleet.Policy(t, given))
+	wantAll(t, "no value is respelled", fmt.Sprint(string(text), err), "rollout: Immediate", "limit: 10000000000\n", "7000Mi", "runAsUser: 1000680000\n", ": 9007199254740993\n")
+}
+
+func TestSuggestedPolicyIsStableAndEvictsNobody(t *testing.T) {
 	const rounds = 150
 	policies := []string{
 		"", smaller, larger, cappedIDEs, smaller + cappedIDEs,
 		"defaults: {storage: {limit: none}}",
 		"defaults: {storage: {emptyDirSizeLimit: none}}",
+		"profiles: [{name: one, match: {names: [w2]}, storage: {limit: 9Gi}}]",
 		"profiles: [{name: all, storage: {request: 1Gi, limit: 6Gi}}]",
 		"profiles: [{name: both, match: {kinds: [Stack, DevWorkspace], namespaces: [n0]}, storage: {request: 3Gi, emptyDirSizeLimit: 3Gi}}]",
 		"profiles: [{name: s, match: {names: [w1*]}, skip: true}, {name: large-n1, match: {namespaces: [n1]}, storage: {limit: 7Gi}}]",
@@ -210,7 +272,13 @@ func TestSuggestedPolicyEvictsNobody(t *testing.T) {
 				changes = append(changes, admitted("4Gi", "8Gi", "6Gi"))
 			}
 			scale := []float64{0.01, 1, 3, 3, 30}[random.IntN(5)]
-			s.run(workspace, use(scale*random.Float64(), scale*random.Float64()), changes...)
+			if i > 0 && random.IntN(6) == 0 {
+				changes = append(changes, installing)
+			}
+			pod := s.run(workspace, use(scale*random.Float64(), scale*random.Float64()), changes...)
+			if random.IntN(6) == 0 {
+				s.Add(fleet.EvictionEvent(pod, pick([]string{shareCap, fullNode, "Pod ephemeral local storage usage exceeds the total limit of containers 8Gi. "})))
+			}
 		}
 		f := s.read(Options{})
 		given := fleet.Policy(t, pick(policies))
@@ -224,6 +292,10 @@ func TestSuggestedPolicyEvictsNobody(t *testing.T) {
 		}
 		if evicts(f.Judge(suggested)) || len(suggested.Warnings) > len(given.Warnings) {
 			t.Fatalf("seed %d: want no eviction and no new warning, got %q and:\n%s\nunder:\n%s", seed, suggested.Warnings, textOf(t, f.Judge(suggested)), text)
+		}
+		again, err := f.Suggest(suggested)
+		if diff := cmp.Diff(string(text), string(again)); diff != "" {
+			t.Fatalf("seed %d: want the same policy again, got %v and -first, +second:\n%s", seed, err, diff)
 		}
 		if evicts(f.Judge(given)) {
 			mended++

@@ -3,77 +3,149 @@ package audit
 import (
 	"regexp"
 	"slices"
+	"strconv"
+	"time"
 
-	"github.com/workspace-defaults/function-workspace-defaults/internal/storage"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
 )
 
-// summary is the disk figures of the kubelet's Summary API. A figure that must
-// not be taken for zero when it is missing is a pointer.
+// summary is the disk figures of the kubelet's Summary API.
 type summary struct {
-	Node struct {
-		Fs struct{ AvailableBytes *int64 }
-	}
+	Node nodeSummary
 	Pods []podSummary
 }
 
+// nodeSummary is the figures of a node's disks.
+type nodeSummary struct {
+	Fs      diskSummary
+	Runtime struct{ ImageFs, ContainerFs diskSummary }
+}
+
+type diskSummary struct{ AvailableBytes, CapacityBytes figure }
+
 // podSummary is one pod's figures.
 type podSummary struct {
-	PodRef struct{ Namespace, Name, UID string }
-	Disk   struct{ UsedBytes *int64 } `json:"ephemeral-storage"`
-	Volume []struct {
-		Name      string
-		UsedBytes int64
+	PodRef     struct{ Namespace, Name, UID string }
+	Disk       struct{ UsedBytes figure } `json:"ephemeral-storage"`
+	Volume     []volumeSummary
+	Containers []containerSummary
+}
+
+type volumeSummary struct {
+	Name, Time string
+	UsedBytes  figure
+}
+
+type containerSummary struct {
+	Name         string
+	Rootfs, Logs struct{ UsedBytes figure }
+}
+
+// figure is a number of bytes that the kubelet may have left out.
+type figure plan.Amount
+
+// UnmarshalJSON takes a figure that cannot be true for a missing one. Some volume
+// drivers report more than int64 holds, which must not spoil the rest of the node.
+func (f *figure) UnmarshalJSON(text []byte) error {
+	const most = 1 << 60
+	bytes, err := strconv.ParseInt(string(text), 10, 64)
+	if err == nil && bytes >= 0 && bytes <= most {
+		*f = figure{Bytes: bytes, Set: true}
 	}
-	Containers []struct {
-		Name         string
-		Rootfs, Logs struct{ UsedBytes int64 }
-	}
+	return nil
 }
 
 // workspacePodName matches the names that the two operators give their pods.
 var workspacePodName = regexp.MustCompile(pulumiPodSuffix + `$|^workspace[0-9a-f]{16}-`)
 
 // noteSummary takes in one node's statistics. pods are the workspaces there.
-func (f *Fleet) noteSummary(name string, stats *summary, pods map[Ref]*pod) {
-	disk := &nodeDisk{free: *stats.Node.Fs.AvailableBytes, used: map[Ref]int64{}}
-	measured := slices.DeleteFunc(stats.Pods, func(s podSummary) bool { return s.Disk.UsedBytes == nil })
+func (f *Fleet) noteSummary(n *node, stats *summary, pods map[Ref]*pod) {
+	disk := &nodeDisk{rootFree: stats.Node.Fs.AvailableBytes.Bytes, used: map[Ref]int64{}}
+	var inLayers int64
 	for owner, p := range pods {
-		// A StatefulSet's next pod has the same name, so only the UID tells them apart.
-		i := slices.IndexFunc(measured, func(s podSummary) bool {
-			return s.PodRef.Namespace == owner.Namespace && s.PodRef.Name == p.name && (s.PodRef.UID == p.uid || s.PodRef.UID == "")
-		})
-		disk.used[owner] = 0
-		if i >= 0 {
-			disk.used[owner] = *measured[i].Disk.UsedBytes
-			disk.workspaceBytes = storage.Sum(disk.workspaceBytes, disk.used[owner])
-			f.notePeak(owner, measured[i])
-		} else if !p.starting {
-			p.unknown = "the node's statistics leave the pod out"
+		s := stats.find(owner.Namespace, p)
+		missing := s.missing(p)
+		if !p.starting {
+			p.unknown = missing
+		}
+		disk.used[owner] = s.Disk.UsedBytes.Bytes
+		disk.workspaceBytes = plan.Sum(disk.workspaceBytes, disk.used[owner])
+		for _, c := range s.Containers {
+			inLayers = plan.Sum(inLayers, c.Rootfs.UsedBytes.Bytes)
+		}
+		if s.Disk.UsedBytes.Set {
+			f.notePeak(owner, p, s, missing == "", stats.Node.layersOnImageDisk())
 		}
 	}
+	disk.tightest = n.tightestDisk(&stats.Node, min(1, float64(inLayers)/float64(max(disk.workspaceBytes, 1))))
+	disk.headroom = disk.tightest.writable()
+
 	// With -n, the pods of other namespaces were not listed, so only their names mark them as workspaces.
-	for _, s := range measured {
+	for _, s := range stats.Pods {
 		if f.namespace != "" && s.PodRef.Namespace != f.namespace && workspacePodName.MatchString(s.PodRef.Name) {
-			disk.workspaceBytes = storage.Sum(disk.workspaceBytes, *s.Disk.UsedBytes)
+			disk.foreignBytes = plan.Sum(disk.foreignBytes, s.Disk.UsedBytes.Bytes)
 		}
 	}
-	n := f.node(name)
-	if n.disk == nil || disk.free <= n.disk.free {
+	disk.workspaceBytes = plan.Sum(disk.workspaceBytes, disk.foreignBytes)
+	if n.disk == nil || disk.headroom <= n.disk.headroom {
 		n.disk = disk
 	}
 }
 
-// notePeak raises each of a workspace's figures that the sample passes.
-func (f *Fleet) notePeak(owner Ref, s podSummary) {
-	if f.peaks[owner] == nil {
-		f.peaks[owner] = &Usage{Volumes: map[string]int64{}, Containers: map[string]int64{}}
+// find returns a pod's figures, which are all unset if the node left it out.
+func (s *summary) find(namespace string, p *pod) podSummary {
+	for _, candidate := range s.Pods {
+		ref := candidate.PodRef
+		// A StatefulSet's next pod has the same name, so only the UID tells them apart.
+		if ref.Namespace == namespace && ref.Name == p.name && (ref.UID == p.uid || ref.UID == "") {
+			return candidate
+		}
 	}
-	peak := f.peaks[owner]
-	peak.Total = max(peak.Total, *s.Disk.UsedBytes)
+	return podSummary{}
+}
+
+// missing says which of a pod's figures is missing, or returns "". The kubelet
+// leaves such a part out of the pod's total without a word.
+func (s podSummary) missing(p *pod) string {
+	if !s.Disk.UsedBytes.Set {
+		return "the node's statistics leave the pod out"
+	}
+	if len(s.Containers) == 0 || slices.ContainsFunc(s.Containers, func(c containerSummary) bool { return !c.Rootfs.UsedBytes.Set }) {
+		return "the node's statistics have no figure for a container's own files, which hold the plugins"
+	}
+	for _, name := range p.mounted {
+		if !slices.ContainsFunc(s.Volume, func(v volumeSummary) bool { return v.Name == name && v.UsedBytes.Set }) {
+			return "the node's statistics have no figure for volume " + name
+		}
+	}
+	return ""
+}
+
+// notePeak raises each of a workspace's figures that the sample passes.
+func (f *Fleet) notePeak(owner Ref, p *pod, s podSummary, whole, layersOnImageDisk bool) {
+	if f.peaks[owner] == nil {
+		f.peaks[owner] = &peak{Usage: Usage{Volumes: map[string]int64{}, Containers: map[string]int64{}}}
+	}
+	top := f.peaks[owner]
+	top.Total = max(top.Total, s.Disk.UsedBytes.Bytes)
+	top.whole = top.whole || whole
+	var measuredAt time.Time
 	for _, v := range s.Volume {
-		peak.Volumes[v.Name] = max(peak.Volumes[v.Name], v.UsedBytes)
+		if v.UsedBytes.Set && hasEmptyDir(p.disk, v.Name) {
+			top.Volumes[v.Name] = max(top.Volumes[v.Name], v.UsedBytes.Bytes)
+			// The kubelet measures all of a pod's volumes together, and less often than the rest.
+			measuredAt, _ = time.Parse(time.RFC3339, v.Time)
+		}
 	}
 	for _, c := range s.Containers {
-		peak.Containers[c.Name] = max(peak.Containers[c.Name], c.Rootfs.UsedBytes+c.Logs.UsedBytes)
+		used := c.Logs.UsedBytes.Bytes
+		// A container's limit does not count what it writes to an image disk.
+		if !layersOnImageDisk {
+			used += c.Rootfs.UsedBytes.Bytes
+		}
+		top.Containers[c.Name] = max(top.Containers[c.Name], used)
+	}
+	if whole && p.initialized && (top.installedPod == "" || top.installedPod == p.uid) {
+		top.installedPod, top.measuredAt = p.uid, measuredAt
 	}
 }

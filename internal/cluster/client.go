@@ -7,12 +7,15 @@ package cluster
 import (
 	"errors"
 	"fmt"
+	"log/slog"
+	"sync"
 	"time"
 
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/klog/v2"
 )
 
 const requestTimeout = time.Minute
@@ -31,8 +34,12 @@ type Client struct {
 	rest rest.Interface
 }
 
+// silenceLog drops client-go's own log, which would go raw to stderr. Its errors are returned as well.
+var silenceLog = sync.OnceFunc(func() { klog.SetSlogLogger(slog.New(slog.DiscardHandler)) })
+
 // New returns a client. It makes no request.
 func New(o Options) (*Client, error) {
+	silenceLog()
 	config, err := loadConfig(o)
 	if err != nil {
 		return nil, err
@@ -40,6 +47,7 @@ func New(o Options) (*Client, error) {
 	config = dynamic.ConfigFor(config)
 	config.UserAgent = o.UserAgent
 	config.Timeout = requestTimeout
+	config.WarningHandler = rest.NoWarnings{}
 	// Callers bound their own concurrency, and the API server throttles for
 	// itself. A limit here would only make what we read older.
 	config.QPS = -1

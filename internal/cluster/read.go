@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/pager"
 )
 
@@ -23,7 +25,13 @@ type Query struct {
 	// Namespace is empty for all namespaces.
 	Namespace                    string
 	LabelSelector, FieldSelector string
+	// Retry starts the list once more if it fails or expires. Each object is still visited
+	// once, but the objects may then be from two moments.
+	Retry bool
 }
+
+// retryPause gives an API server that restarts, or its load balancer, a moment.
+const retryPause = 500 * time.Millisecond
 
 // Each calls visit for every object that the query selects. It reads a page at a
 // time, so a large list takes little more memory than what visit keeps.
@@ -37,14 +45,31 @@ func Each[T any](ctx context.Context, c *Client, q Query, visit func(*T)) error 
 	pages.PageBufferSize = 0
 
 	options := metav1.ListOptions{LabelSelector: q.LabelSelector, FieldSelector: q.FieldSelector}
-	err := pages.EachListItem(ctx, options, func(o runtime.Object) error {
-		item, err := decode[T](o.(*unstructured.Unstructured))
+	visited := map[types.NamespacedName]bool{}
+	each := func(o runtime.Object) error {
+		u := o.(*unstructured.Unstructured)
+		name := types.NamespacedName{Namespace: u.GetNamespace(), Name: u.GetName()}
+		if visited[name] {
+			return nil
+		}
+		item, err := decode[T](u)
 		if err != nil {
 			return err
 		}
+		if q.Retry {
+			visited[name] = true
+		}
 		visit(item)
 		return nil
-	})
+	}
+	err := pages.EachListItem(ctx, options, each)
+	if q.Retry && mayPass(err) {
+		select {
+		case <-ctx.Done():
+		case <-time.After(retryPause):
+			err = pages.EachListItem(ctx, options, each)
+		}
+	}
 	if apierrors.IsNotFound(err) {
 		err = fmt.Errorf("%w at version %s", ErrNotServed, q.Resource.Version)
 	}
@@ -53,6 +78,11 @@ func Each[T any](ctx context.Context, c *Client, q Query, visit func(*T)) error 
 		return fmt.Errorf("cannot list %s: %w", resource, NameRight(err, "list", resource))
 	}
 	return nil
+}
+
+// mayPass reports whether err is a failure that a second try may not meet.
+func mayPass(err error) bool {
+	return err != nil && !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err) && !apierrors.IsUnauthorized(err)
 }
 
 // List returns every object that the query selects. T is as for Each.

@@ -87,6 +87,31 @@ func TestListIsAllOrNothing(t *testing.T) {
 	}
 }
 
+func TestRetryVisitsEachObjectOnce(t *testing.T) {
+	const whole = `{"kind":"PodList","apiVersion":"v1","items":[{"metadata":{"name":"a"}},{"metadata":{"name":"b"}}]}`
+	for _, tc := range []struct {
+		reason   string
+		answers  []any
+		want     string
+		requests int
+	}{
+		{"a list that fails once", []any{http.StatusServiceUnavailable, whole}, "ab", 2},
+		{"one that expires", []any{firstPage, http.StatusGone, whole}, "ab", 3},
+		{"one that fails twice", []any{http.StatusServiceUnavailable}, "", 2},
+		{"a refusal would only be repeated", []any{http.StatusForbidden, whole}, "", 1},
+	} {
+		t.Run(tc.reason, func(t *testing.T) {
+			t.Parallel()
+			c, requests := standIn(t, tc.answers...)
+			var got string
+			err := Each(t.Context(), c, Query{Resource: pods.Resource, Retry: true}, func(p *corev1.Pod) { got += p.Name })
+			if got != tc.want || (err == nil) != (tc.want != "") || len(*requests) != tc.requests {
+				t.Errorf("want %q after %d requests, got %q and %v after %d", tc.want, tc.requests, got, err, len(*requests))
+			}
+		})
+	}
+}
+
 func TestGetRaw(t *testing.T) {
 	c, _ := standIn(t, `{"node":{}}`, http.StatusForbidden)
 	body, err := c.GetRaw(t.Context(), "/api/v1/nodes/a/proxy/stats/summary")

@@ -78,6 +78,12 @@ var (
 	Evicted        = Code{"Evicted", Warning}
 	BrokenInstall  = Code{"BrokenInstall", Warning}
 	NodeAtRisk     = Code{"NodeAtRisk", Warning}
+	Unschedulable  = Code{"Unschedulable", Warning}
+	WouldNotFit    = Code{"WouldNotFit", Warning}
+	Locked         = Code{"Locked", Warning}
+	OutOfSync      = Code{"OutOfSync", Warning}
+	UpdateHung     = Code{"UpdateHung", Warning}
+	UpdateFailed   = Code{"UpdateFailed", Warning}
 )
 
 // Finding is something that a person should know.

@@ -92,10 +92,15 @@ func PodStats(pod *corev1.Pod, use Use) stats.PodStats {
 	used := func(bytes int64) *stats.FsStats {
 		return &stats.FsStats{Time: metav1.Now(), UsedBytes: new(uint64(bytes))}
 	}
+	var volumes []stats.VolumeStats
+	for _, v := range pod.Spec.Volumes {
+		volumes = append(volumes, stats.VolumeStats{Name: v.Name, FsStats: *used(0)})
+	}
+	volumes[0].FsStats = *used(use.Volume)
 	return stats.PodStats{
 		PodRef:           stats.PodReference{Namespace: pod.Namespace, Name: pod.Name, UID: string(pod.UID)},
 		Containers:       []stats.ContainerStats{{Name: pod.Spec.Containers[0].Name, Rootfs: used(use.Container), Logs: used(0)}},
-		VolumeStats:      []stats.VolumeStats{{Name: pod.Spec.Volumes[0].Name, FsStats: *used(use.Volume)}},
+		VolumeStats:      volumes,
 		EphemeralStorage: used(use.Total()),
 	}
 }

@@ -31,6 +31,8 @@ type Server struct {
 	Intercept func(http.ResponseWriter, *http.Request) bool
 	// Pods holds each node's statistics.
 	Pods map[string][]stats.PodStats
+	// KubeletConfig holds the fields of every kubelet's configuration, as JSON.
+	KubeletConfig string
 
 	tb        testing.TB
 	lists     map[string][]item
@@ -46,11 +48,12 @@ type item struct {
 // NewServer starts a server on loopback, which stops when the test ends.
 func NewServer(tb testing.TB) *Server {
 	s := &Server{
-		Kubeconfig: filepath.Join(tb.TempDir(), "kubeconfig"),
-		Pods:       map[string][]stats.PodStats{},
-		tb:         tb,
-		lists:      map[string][]item{"pods": {}, "nodes": {}, "events": {}, "limitranges": {}, "resourcequotas": {}},
-		emptyFree:  map[string]int64{},
+		Kubeconfig:    filepath.Join(tb.TempDir(), "kubeconfig"),
+		Pods:          map[string][]stats.PodStats{},
+		KubeletConfig: `"evictionHard":{"nodefs.available":"10%","imagefs.available":"15%"}`,
+		tb:            tb,
+		lists:         map[string][]item{"pods": {}, "nodes": {}, "events": {}, "limitranges": {}, "resourcequotas": {}},
+		emptyFree:     map[string]int64{},
 	}
 	server := httptest.NewServer(s)
 	tb.Cleanup(server.Close)
@@ -72,13 +75,23 @@ func (s *Server) Add(objects ...runtime.Object) {
 	}
 }
 
+// Clear empties the lists of some resources.
+func (s *Server) Clear(resources ...string) {
+	for _, resource := range resources {
+		s.lists[resource] = []item{}
+	}
+}
+
 // AddNode adds a node that has emptyFree bytes free before any pod writes.
 func (s *Server) AddNode(node *corev1.Node, emptyFree int64) {
 	s.Add(node)
 	s.emptyFree[node.Name] = emptyFree
 }
 
-// PodOf returns a workspace's pod, running on a node.
+// Initialized is the annotation that the Pulumi operator puts on a pod once it has installed.
+const Initialized = "auto.pulumi.com/initialized"
+
+// PodOf returns a workspace's pod, running on a node and installed.
 func PodOf(tb testing.TB, workspace *unstructured.Unstructured, node string) *corev1.Pod {
 	tb.Helper()
 	pod, err := operator.Pod(workspace)
@@ -89,6 +102,7 @@ func PodOf(tb testing.TB, workspace *unstructured.Unstructured, node string) *co
 	pod.UID = types.UID(pod.Namespace + "-" + pod.Name)
 	pod.Spec.NodeName = node
 	pod.Status.Phase = corev1.PodRunning
+	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, Initialized, "true")
 	return pod
 }
 
@@ -123,6 +137,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case s.Intercept != nil && s.Intercept(w, r):
 	case node != "":
 		_ = json.NewEncoder(w).Encode(Summary(s.emptyFree[node], s.Pods[node]))
+	case path.Base(r.URL.Path) == "configz":
+		fmt.Fprintf(w, `{"kubeletconfig":{%s}}`, s.KubeletConfig)
 	case served:
 		s.list(w, r, items)
 	case strings.HasPrefix(r.URL.Path, "/apis/"):

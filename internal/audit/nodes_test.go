@@ -1,0 +1,211 @@
+package audit
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
+	stats "k8s.io/kubelet/pkg/apis/stats/v1alpha1"
+
+	"github.com/workspace-defaults/function-workspace-defaults/internal/policy"
+	"github.com/workspace-defaults/function-workspace-defaults/test/fleet"
+)
+
+const insufficient = "0/1 nodes are available: 1 Insufficient ephemeral-storage."
+
+func TestNodeAtRisk(t *testing.T) {
+	// The node has 45 GiB allocatable, and by default evicts below 7.5 GiB free. Its workspace uses 2 GiB.
+	tight := func(free float64, more ...func(scene)) func(scene) {
+		return func(s scene) {
+			s.AddNode(fleet.Node("tight", fleet.GiB(50), fleet.GiB(45)), fleet.GiB(free+2))
+			s.run(s.decorated("a", ""), use(1, 1), on("tight"))
+			for _, build := range more {
+				build(s)
+			}
+		}
+	}
+	config := func(fields string) func(scene) { return func(s scene) { s.KubeletConfig = fields } }
+	other := func(changes ...func(*corev1.Pod)) func(scene) {
+		return func(s scene) { s.run(s.decorated("b", ""), use(0, 0), append(changes, installing)...) }
+	}
+	atRisk := []string{"NodeAtRisk tight"}
+	tell(t, []story{
+		{reason: "a request above use is protection, not risk", build: tight(7.6)},
+		{reason: "one disk evicts at 15%", build: tight(7.4), want: atRisk, says: []string{"evicts now: its disk has 7.4 GiB free, below the kubelet's threshold of 7.5 GiB"}},
+		{reason: "so it does if the configuration cannot be read", build: tight(7.4, config("")), want: atRisk},
+		{reason: "a threshold that the node leaves out is off", build: tight(7.4, config(`"evictionHard":{"nodefs.available":"10%"}`))},
+		{reason: "and so is one of 100%", build: tight(1, config(`"evictionHard":{"nodefs.available":"100%"}`))},
+		{reason: "a soft one counts", build: tight(9, config(`"evictionHard":{},"evictionSoft":{"nodefs.available":"10Gi"}`)), want: atRisk},
+		{reason: "one that installs will use what its kin do", build: tight(9, other(on("tight"))), want: atRisk, says: []string{"once workspaces use 3.5 GiB, and its 2 workspaces will use 4.0 GiB"}},
+		{reason: "which fits here", build: tight(9.6, other(on("tight")))},
+		{reason: "so will one that waits", build: tight(9, other(waiting(time.Minute, insufficient))), want: atRisk, says: []string{"and 1 more that the scheduler would place there"}},
+		{reason: "and one that could move here", build: tight(9, other()), want: atRisk},
+		{
+			reason: "the kubelet's own word counts, whatever is free", want: []string{"NodeAtRisk pressed"}, says: []string{"reports DiskPressure"},
+			build: func(s scene) {
+				node := fleet.Node("pressed", fleet.GiB(50), fleet.GiB(45))
+				node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeDiskPressure, Status: corev1.ConditionTrue}}
+				s.AddNode(node, fleet.GiB(40))
+				s.run(s.decorated("a", ""), use(1, 1), on("pressed"))
+			},
+		},
+	})
+}
+
+func TestImageDisk(t *testing.T) {
+	for _, tc := range []struct {
+		reason              string
+		rootFree, imageFree float64
+		layersOnRoot        bool
+		// The pod has 1 GiB in its volume and 3 GiB in its container.
+		room, inContainer float64
+		says              string
+	}{
+		{"the root disk evicts at only 10%, and takes a quarter", 51, 90, false, 4 + 4, 0, ""},
+		{"the image disk evicts at 15%, and takes the rest", 400, 18, false, 4 + 4, 0, ""},
+		{"it is full", 400, 14, false, 3, 0, "its image disk has 14.0 GiB free, below the kubelet's threshold of 15.0 GiB"},
+		{"one that holds only images takes nothing", 60, 16, true, 4 + 10, 3, ""},
+		{"but can be full too", 60, 14, true, 3, 3, "its image disk has"},
+	} {
+		s := newScene(t)
+		s.run(s.decorated("a", ""), use(1, 3))
+		disk := func(free, capacity float64) *stats.FsStats {
+			return &stats.FsStats{AvailableBytes: new(uint64(fleet.GiB(free))), CapacityBytes: new(uint64(fleet.GiB(capacity)))}
+		}
+		node := stats.NodeStats{Fs: disk(tc.rootFree, 500), Runtime: &stats.RuntimeStats{ImageFs: disk(tc.imageFree, 100)}}
+		if tc.layersOnRoot {
+			node.Runtime.ContainerFs = node.Fs
+		}
+		r := s.read(Options{Summary: func(context.Context, *corev1.Node) ([]byte, error) {
+			return json.Marshal(stats.Summary{Node: node, Pods: s.Pods["roomy"]})
+		}}).Judge(policy.BuiltIn())
+		got := []any{*r.Nodes[0].RoomBytes, r.Workspaces[0].ContainerUsedBytes["pulumi"], r.Nodes[0].AtRisk}
+		if diff := cmp.Diff([]any{fleet.GiB(tc.room), fleet.GiB(tc.inContainer), tc.says != ""}, got); diff != "" {
+			t.Errorf("%s: -want, +got:\n%s", tc.reason, diff)
+		}
+		wantAll(t, tc.reason, strings.Join(strings.Fields(textOf(t, r)), " "), tc.says)
+	}
+}
+
+// incident has 14 Stacks under a policy, on one node. As many are placed as fit, and the first have installed.
+// At scale 1 it is a ninth of pulumi/pulumi-kubernetes-operator#1308.
+func incident(t *testing.T, scale int64, p *policy.Policy, installed int) *Fleet {
+	const capacity, allocatable, free, install = 5890 << 20, 5300 << 20, 2590 << 20, 197 << 20
+	s := scene{fleet.NewServer(t), t}
+	s.AddNode(fleet.Node("node", scale*capacity, scale*allocatable), scale*free)
+	var requested int64
+	for i := range 14 {
+		stack := s.bare(fmt.Sprint("app-", i), "")
+		if p != nil {
+			stack = fleet.Decorated(stack, p)
+		}
+		requested += readDisk(&fleet.PodOf(t, stack, "").Spec).Request()
+		switch {
+		case requested > scale*allocatable:
+			s.run(stack, fleet.Use{}, waiting(time.Minute, insufficient))
+		case i < installed:
+			s.run(stack, fleet.Use{Volume: scale * install}, on("node"))
+		default:
+			s.run(stack, fleet.Use{Volume: 1 << 20}, on("node"), installing)
+		}
+	}
+	return s.read(Options{})
+}
+
+func TestIncident(t *testing.T) {
+	for scale, cost := range map[int64][]string{
+		1: {"request: 768Mi", "8 workspaces would wait for good", "Add 2 more nodes"},
+		9: {"request: 6.5Gi", "7 workspaces would wait for good", "Add 1 more node"},
+	} {
+		sizes := fleet.Policy(t, fmt.Sprintf("defaults: {storage: {request: %dMi, limit: %dMi, emptyDirSizeLimit: %dMi}}", 450*scale, 900*scale, 680*scale))
+		text, err := incident(t, scale, sizes, 3).Suggest(sizes)
+		if err != nil {
+			t.Fatal(err)
+		}
+		wantAll(t, "the suggestion", strings.Join(strings.Fields(strings.ReplaceAll(string(text), "#", "")), " "),
+			append(cost, "workspaceReclaimPolicy: Delete", "a fresh install before every update")...)
+		_, body, _ := strings.Cut(string(text), fleet.PolicyHeader)
+		suggested := fleet.Policy(t, body)
+		reclaiming := fleet.Policy(t, strings.Replace(body, "defaults:\n", "defaults:\n  workspaceReclaimPolicy: Delete\n", 1))
+		for _, tc := range []struct {
+			reason    string
+			has, next *policy.Policy
+			installed int
+			want      []string
+		}{
+			{"bare, as the installs begin", nil, sizes, 0, []string{"NodeAtRisk", "WouldNotFit", "NoRequest"}},
+			{"bare, once one has installed", nil, suggested, 1, []string{"NodeAtRisk", "WouldNotFit", "NoRequest"}},
+			{"the built-in sizes", sizes, sizes, 1, []string{"NodeAtRisk", "WouldNotFit"}},
+			{"the suggestion, as the installs begin", suggested, suggested, 0, []string{"WouldNotFit"}},
+			{"and once they have ended", suggested, suggested, 14, []string{"WouldNotFit"}},
+			{"the suggestion with Delete", reclaiming, reclaiming, 14, nil},
+		} {
+			var got []string
+			for _, f := range incident(t, scale, tc.has, tc.installed).Judge(tc.next).Findings {
+				got = append(got, f.Code)
+			}
+			if diff := cmp.Diff(tc.want, slices.Compact(got)); diff != "" {
+				t.Errorf("%s, at scale %d: -want, +got:\n%s", tc.reason, scale, diff)
+			}
+		}
+	}
+}
+
+func TestUnschedulable(t *testing.T) {
+	with := func(d time.Duration, message string) func(scene) {
+		return func(s scene) { s.run(s.decorated("a", ""), use(0, 0), waiting(d, message)) }
+	}
+	stuck := []string{"Unschedulable a"}
+	tell(t, []story{
+		{reason: "an autoscaler may be starting a node", build: with(9*time.Minute, insufficient)},
+		{reason: "none has come", build: with(11*time.Minute, insufficient), want: stuck, says: []string{"its request is 4Gi", "workspaceReclaimPolicy: Delete"}},
+		{reason: "the node is full", build: with(time.Hour, "1 node(s) had untolerated taint {node.kubernetes.io/disk-pressure: }."), want: stuck},
+		{reason: "CPU is not disk", build: with(time.Hour, "0/1 nodes are available: 1 Insufficient cpu.")},
+		{
+			reason: "a DevWorkspace fails at once, and loses its pod", want: stuck,
+			build: func(s scene) {
+				s.Add(s.withStatus(fleet.Decorated(fleet.DevWorkspace(t, "team", "a"), policy.BuiltIn()), "phase: Failed, message: 'FailedScheduling: "+insufficient+"'"))
+			},
+		},
+	})
+}
+
+func TestWouldNotFit(t *testing.T) {
+	tainted := fleet.Node("gpu", fleet.GiB(100), fleet.GiB(90))
+	tainted.Spec.Taints = []corev1.Taint{{Key: "gpu", Effect: corev1.TaintEffectNoSchedule}}
+	node := func(name string, gib float64) *corev1.Node { return fleet.Node(name, fleet.GiB(gib), fleet.GiB(gib)) }
+	for _, tc := range []struct {
+		reason, policy string
+		nodes          []*corev1.Node
+		says           string
+	}{
+		{"three requests of 4Gi on nodes of two sizes", "", []*corev1.Node{node("a", 4), node("b", 8)}, ""},
+		{"the total is enough, but no node holds two", "", []*corev1.Node{node("a", 7), node("b", 7)}, "1 workspace would wait for good Add 1 more node with 7.0 GiB"},
+		{"a node that is set aside is no help", "", []*corev1.Node{node("a", 4), tainted}, "Add 2 more nodes"},
+		{"Stacks that are reclaimed take turns", "defaults: {workspaceReclaimPolicy: Delete}", []*corev1.Node{node("a", 4)}, ""},
+		{"but need one place", "defaults: {workspaceReclaimPolicy: Delete}", []*corev1.Node{node("a", 3)}, "Add 1 more node with 4.0 GiB"},
+		{"nodes that publish no disk", "", []*corev1.Node{node("a", 0)}, "No node publishes allocatable ephemeral-storage"},
+		{"hold workspaces that request none", "defaults: {storage: {request: none, limit: none}}", []*corev1.Node{node("a", 0)}, ""},
+	} {
+		s := scene{fleet.NewServer(t), t}
+		for _, n := range tc.nodes {
+			s.Add(n)
+		}
+		s.Add(s.bare("a", ""), s.bare("b", ""), s.bare("c", ""), fleet.DevWorkspace(t, "team", "stopped"))
+		var got string
+		for _, f := range s.read(Options{}).Judge(fleet.Policy(t, tc.policy)).Findings {
+			if f.Code == "WouldNotFit" {
+				got += f.Message + " " + f.Fix
+			}
+		}
+		if !strings.Contains(got, tc.says) || tc.says == "" && got != "" {
+			t.Errorf("%s: want %q, got %q", tc.reason, tc.says, got)
+		}
+	}
+}
