@@ -1,0 +1,96 @@
+//go:build bench
+
+package bench
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os/exec"
+	"regexp"
+	"runtime"
+	"slices"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/workspace-defaults/function-workspace-defaults/test/fleet"
+	"github.com/workspace-defaults/function-workspace-defaults/test/tools"
+)
+
+// benchListen has audit --listen sample a large stand-in fleet without a pause, so
+// that every scrape meets a sample. The kubelets are slow to answer.
+func benchListen(b *testing.B, r report) {
+	if runtime.GOOS != "linux" {
+		b.Skip("only Linux tells a running process's peak memory")
+	}
+	const (
+		workspaces, nodes, samples = 5000, 500, 5
+		nodeDelay                  = 100 * time.Millisecond
+		scrapePause                = 2 * time.Second
+		sampleTarget, scrapeTarget = 10 * time.Second, time.Second
+		memoryTarget               = 256 << 20
+	)
+	server := largeFleet(b, workspaces, nodes)
+	server.Intercept = func(_ http.ResponseWriter, r *http.Request) bool {
+		if fleet.NodeAsked(r) != "" {
+			time.Sleep(nodeDelay)
+		}
+		return false
+	}
+	address := tools.FreeAddress(b)
+	listener := tools.Start(b, exec.Command(tools.Product(b), "audit", "--kubeconfig", server.Kubeconfig, "--listen", address, "--interval=1ms",
+		"--node-stats=kubelet", "--kubelet-certificate-authority", server.KubeletCA()))
+	listener.Await(b, func(ctx context.Context) error {
+		_, err := fetch(ctx, "http://"+address+"/readyz")
+		return err
+	})
+
+	var sampleTimes, scrapeTimes []time.Duration
+	var metrics []byte
+	for len(sampleTimes) < samples {
+		start := time.Now()
+		var err error
+		metrics, err = fetch(b.Context(), "http://"+address+"/metrics")
+		scrapeTimes = append(scrapeTimes, time.Since(start))
+		if err != nil || bytes.Count(metrics, []byte("_workspace_used_bytes{")) != workspaces {
+			b.Fatalf("a scrape lacks the use of some workspaces: %v", err)
+		}
+		seconds, err := strconv.ParseFloat(string(sampleDuration.FindSubmatch(metrics)[1]), 64)
+		if err != nil {
+			b.Fatal(err)
+		}
+		sampleTimes = slices.Compact(append(sampleTimes, time.Duration(seconds*float64(time.Second))))
+		time.Sleep(scrapePause)
+	}
+	peak := peakBytes(b, listener.PID())
+
+	work := fmt.Sprintf("audit --listen, %d workspaces, ", workspaces)
+	sample, scrape, inTurn := slices.Max(sampleTimes), slices.Max(scrapeTimes), nodes*nodeDelay
+	series := bytes.Count(metrics, []byte("\nfunction_workspace_defaults_"))
+	r.row(work+"slowest sample", millis(sample), "nodes in turn "+millis(inTurn), fmt.Sprintf("%.2f times faster", float64(inTurn)/float64(sample)), "under "+sampleTarget.String(), sample < sampleTarget)
+	r.row(work+fmt.Sprintf("slowest scrape of %d series", series), millis(scrape), "a sample "+millis(sample), fmt.Sprintf("%.2f times faster", float64(sample)/float64(scrape)), "under "+scrapeTarget.String(), scrape < scrapeTarget)
+	r.row(work+"scraped", mebibytes(peak), "", "peak memory", "under "+mebibytes(memoryTarget), peak < memoryTarget)
+}
+
+var sampleDuration = regexp.MustCompile(`\nfunction_workspace_defaults_audit_sample_duration_seconds (\S+)`)
+
+// fetch returns an error for any status but 200.
+func fetch(ctx context.Context, url string) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return nil, err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return nil, errors.New(response.Status)
+	}
+	return io.ReadAll(response.Body)
+}
