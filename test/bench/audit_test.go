@@ -79,6 +79,7 @@ func largeFleet(b *testing.B, workspaces, nodes int) *fleet.Server {
 		for image := range 30 {
 			node.Status.Images = append(node.Status.Images, corev1.ContainerImage{Names: []string{fmt.Sprintf("registry.example.com/image@sha256:%064d", image)}})
 		}
+		server.StartKubelet(node)
 		server.AddNode(node, fleet.GiB(70))
 		for other := range 20 {
 			pod := &corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app"}}, Volumes: []corev1.Volume{{Name: "token"}}}}

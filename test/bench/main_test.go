@@ -48,6 +48,7 @@ func BenchmarkTargets(b *testing.B) {
 		{"Document", benchDocument},
 		{"Policy", benchPolicy},
 		{"Audit", benchAudit},
+		{"Listen", benchListen},
 		{"Load", benchLoad},
 		{"Memory", benchMemory},
 	} {

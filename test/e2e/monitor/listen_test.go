@@ -145,7 +145,7 @@ func TestListen(t *testing.T) {
 		t.Errorf("want a clean end on SIGTERM, got %v", err)
 	}
 
-	// The peak in the volume is the cap that evicted it, and the pod's is 6.5 GiB.
+	// Only Prometheus still knows that it passed 6Gi in its volume.
 	suggestion, code := audit(t, s.Kubeconfig, "--prometheus", p.url, "--suggest")
 	for _, want := range []string{"Prometheus has history for", "emptyDirSizeLimit: 12Gi"} {
 		if code != 0 || !strings.Contains(suggestion, want) {
