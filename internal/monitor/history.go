@@ -154,7 +154,7 @@ func (r *historyReader) readEvictions(ctx context.Context) {
 			r.unknown("the label cap_bytes of %s is not a size; check that the scrape configuration keeps it", evictionTime.name)
 			continue
 		}
-		r.history.Evictions[refOf(s)] = append(r.history.Evictions[refOf(s)], audit.Eviction{
+		r.history.Evictions[refOf(s)] = addEviction(r.history.Evictions[refOf(s)], audit.Eviction{
 			Cause:    audit.Cause(s.Metric["cause"]),
 			Name:     string(s.Metric["cap_of"]),
 			CapBytes: capBytes,
@@ -163,6 +163,18 @@ func (r *historyReader) readEvictions(ctx context.Context) {
 			Count:    1 + rises[s.Metric.Fingerprint()],
 		})
 	}
+}
+
+// addEviction folds a later eviction into one of the same cause on another node.
+func addEviction(earlier []audit.Eviction, e audit.Eviction) []audit.Eviction {
+	for i, known := range earlier {
+		if known.Cause == e.Cause && known.Name == e.Name && known.CapBytes == e.CapBytes {
+			e.Count += known.Count
+			earlier[i] = e
+			return earlier
+		}
+	}
+	return append(earlier, e)
 }
 
 func (r *historyReader) readRoom(ctx context.Context) {

@@ -109,14 +109,15 @@ func (g gauges) sizes(w audit.Workspace) {
 }
 
 func (g gauges) use(w audit.Workspace) {
+	// Some nodes measure a pod's volumes, but not the whole pod.
+	for volume, used := range w.VolumeUsedBytes {
+		g.setFor(w.Ref, volumeUsed, float64(used), volume)
+	}
 	if w.UsedBytes == nil {
 		return
 	}
 	g.setFor(w.Ref, workspaceUsed, float64(*w.UsedBytes))
 	g.setFor(w.Ref, installed, oneIf(w.Installed))
-	for volume, used := range w.VolumeUsedBytes {
-		g.setFor(w.Ref, volumeUsed, float64(used), volume)
-	}
 	for container, used := range w.ContainerUsedBytes {
 		g.setFor(w.Ref, containerUsed, float64(used), container)
 	}

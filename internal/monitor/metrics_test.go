@@ -31,7 +31,8 @@ func TestSeries(t *testing.T) {
 			UsedBytes: new(int64(7)),
 			Fullest:   &audit.Cap{UsedBytes: 7, SizeBytes: 8, FromPolicy: true},
 		}, {
-			Ref: stack("unknown"),
+			Ref:             stack("unknown"),
+			VolumeUsedBytes: map[string]int64{"share": 1},
 		}},
 		Nodes: []audit.Node{{Name: "n", FreeBytes: new(int64(9)), RoomBytes: new(int64(10))}, {Name: "silent"}},
 		Findings: []audit.Finding{
@@ -52,6 +53,7 @@ node_free_bytes{node="n"} 9
 node_room_bytes{node="n"} 10
 volume_limit_bytes{kind="Stack",name="capped",namespace="a",volume="share"} 6
 volume_used_bytes{kind="Stack",name="capped",namespace="a",volume="share"} 3
+volume_used_bytes{kind="Stack",name="unknown",namespace="a",volume="share"} 1
 workspace_cap_used_ratio{kind="Stack",name="capped",namespace="a"} 0.625
 workspace_eviction_timestamp_seconds{cap_bytes="2",cap_of="share",cause="sizeLimit",kind="Stack",name="capped",namespace="a",node="n"} 60
 workspace_installed{kind="Stack",name="bare",namespace="a"} 0

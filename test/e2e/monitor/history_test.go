@@ -85,6 +85,7 @@ func TestHistory(t *testing.T) {
 	p.use(day, `namespace="shop",name="installing",instance="new"`, 0.1, 0)
 	p.use(day, `namespace="web",name="site",instance="new"`, 1, 1)
 	const evicted = `workspace_eviction_timestamp_seconds{kind="Stack",namespace="web",name="site",cause="sizeLimit",cap_of="share",cap_bytes="1024",node="node"}`
+	p.add(8*day, strings.Replace(evicted, `"node"`, `"other"`, 1), p.unix(8*day))
 	p.add(4*day, evicted, p.unix(4*day))
 	p.add(3*day, evicted, p.unix(3*day))
 	// The event has expired, and the pod that is left tells of an earlier time.
@@ -104,7 +105,7 @@ func TestHistory(t *testing.T) {
 			Samples: 8.5 * 24 * 12,
 			Peaks:   map[report.Ref]report.Usage{orders: usage(9), site: usage(1)},
 			Evictions: map[report.Ref][]report.Eviction{
-				site: {{Cause: report.VolumeSizeLimit, Name: "share", CapBytes: 1024, Node: "node", Time: time.Unix(p.unix(3*day), 0), Count: 2}},
+				site: {{Cause: report.VolumeSizeLimit, Name: "share", CapBytes: 1024, Node: "node", Time: time.Unix(p.unix(3*day), 0), Count: 3}},
 			},
 			RoomBytes: map[string]int64{"node": fleet.GiB(80)},
 		}
