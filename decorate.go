@@ -5,6 +5,7 @@ import (
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/decorate"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest/files"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/planner"
 )
 
 // decorateCmd adds the defaults to manifests.
@@ -12,7 +13,8 @@ type decorateCmd struct {
 	policyFlags `embed:""`
 	inputFlags  `embed:""`
 
-	Write bool `help:"Rewrite the files in place instead of printing them." short:"w"`
+	Write  bool `help:"Rewrite the files in place instead of printing them." short:"w"`
+	Record bool `help:"Note what was added in an annotation on each workspace, so that explain and audit can preview another policy."`
 }
 
 // Validate is called by kong, which reports its error as bad usage.
@@ -30,6 +32,10 @@ func (c *decorateCmd) Run(s streams) error {
 		return err
 	}
 	run := decorate.NewRun(policy, c.Namespace)
+	run.WhyNoHolds = "so every workspace gets today's defaults; only the Crossplane function and the Kratix step can hold one"
+	if c.Record {
+		run.History = planner.Unheld
+	}
 	var changed []string
 	if c.Write {
 		changed, err = files.Rewrite(c.Paths, run)

@@ -1,150 +1,141 @@
 package kratix
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"reflect"
-	"slices"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/planner"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/report"
 )
 
-// maxRecordSize keeps a request well within the 1.5 MiB that etcd stores. It is
-// room for about a thousand Stacks.
-const maxRecordSize = 512 << 10
+const (
+	// maxStatusSize bounds our whole key, whatever the number of pipelines. It keeps a
+	// request well within the 1.5 MiB that etcd stores, and has room for about 2,000 Stacks.
+	maxStatusSize = 1 << 20
+	// summaryRoom is the most that a run's summary takes, as the status has it twice.
+	summaryRoom = 32 << 10
+)
 
 // ledger carries one pipeline's record through a run. Kratix shows a step no live
-// object, so the record in the request's status is all that a hold can go by.
+// object, so the records in the request's status are all that a hold can go by.
 type ledger struct {
 	pipeline string
+	request  request
 	// previous is our key as the request has it.
 	previous status
 	// old is the pipeline's record there, and fault says why it could not be read.
-	old   []recordEntry
+	old   record
 	fault error
-	// adopting says that the pipeline has shipped workspaces without this step.
-	adopting bool
-	// retired names the pipelines whose records this one takes over.
+	// pending holds the other pipelines that have yet to run, and retired names those
+	// that the Promise no longer has.
+	pending map[string]pipelineStatus
 	retired []string
-	// attempt is the record that this run wrote before it was killed and restarted.
-	attempt []recordEntry
+	// left holds the workspaces that have left their pipeline in this run of the workflow.
+	left []recordEntry
 
-	// known and unfinished hold the entries of old and attempt that no workspace has claimed yet.
-	known, unfinished entries
-	// finished passes from past to remember the entry of a workspace that the attempt
-	// has already decorated.
+	// shipped has the entries that the workspaces of this run may claim.
+	shipped shipped
+	// changed names the workspaces that were shipped with another spec.
+	changed []string
+
+	// attempt is the record that this run wrote before it was killed and restarted.
+	attempt    []recordEntry
+	unfinished shipped
+	// finished passes the entry of a workspace that the attempt has already decorated
+	// from past to remember.
 	finished *recordEntry
 	// restarted says that the attempt had decorated some workspace.
 	restarted bool
-	// next is the record that this run writes.
-	next []recordEntry
+
+	// next is the record that this run writes, and rest is what else our key then holds.
+	next record
+	rest status
 }
 
-// newLedger reads the pipeline's record from the request, and from status.yaml any that an
+// newLedger reads the records from the request. From status.yaml it reads any that an
 // interrupted attempt at this run has left.
-func newLedger(pipeline string, req request, file *statusFile) *ledger {
-	l := &ledger{pipeline: pipeline, next: []recordEntry{}}
+func newLedger(pipeline string, req request, file *statusFile, dryRun bool) *ledger {
+	l := &ledger{pipeline: pipeline, request: req, pending: map[string]pipelineStatus{}, next: record{Entries: []recordEntry{}}}
 	l.previous, l.fault = decodeStatus(req.Ours)
 	hasOurKey := req.Ours != nil && string(req.Ours) != "null"
 	if hasOurKey && l.previous.Version == 0 {
 		l.previous.Unrecorded = true
 	}
 	if l.fault == nil {
-		l.old, l.fault = l.previous.record(pipeline)
+		var own pipelineStatus
+		own, l.fault = decodePipeline(l.previous.Pipelines[pipeline])
+		l.old = own.record
 	}
-	known := l.old
-	if l.old == nil && l.fault == nil {
-		known = l.inherit(req)
-		l.adopting = req.hasRun() && !l.previous.Unrecorded && l.fault == nil
-	}
+	l.shipped.add(l.old.Entries, "")
+	l.offerOthers(dryRun)
+
 	// What an earlier step wrote under our key is no record, and is overwritten.
-	attempt, _ := decodeStatus(file.fields[statusKey])
-	l.attempt, _ = attempt.record(pipeline)
-	l.known, l.unfinished = index(known), index(l.attempt)
+	written, _ := decodeStatus(file.fields[statusKey])
+	attempt, _ := decodePipeline(written.Pipelines[pipeline])
+	l.attempt = attempt.Entries
+	l.unfinished.add(l.attempt, "")
 	return l
 }
 
-// inherit returns the records of pipelines that the Promise no longer has, so
-// that renaming a pipeline changes no spec.
-func (l *ledger) inherit(req request) []recordEntry {
-	var inherited []recordEntry
-	for _, name := range slices.Sorted(maps.Keys(l.previous.Pipelines)) {
-		if req.lacks(name) {
-			record, err := l.previous.record(name)
-			l.fault = cmp.Or(l.fault, err)
-			inherited = append(inherited, record...)
-			l.retired = append(l.retired, name)
-		}
-	}
-	return inherited
-}
-
-// dropInherited removes the entries that this pipeline took over from the retired
-// ones, or the next rename would bring their older defaults back. The other entries
-// stay for a pipeline that was renamed in the same edit.
-func (l *ledger) dropInherited(pipelines map[string]json.RawMessage) {
-	taken := map[string]int{}
-	for _, entry := range l.next {
-		taken[entry.Workspace]++
-	}
-	for _, name := range l.retired {
-		record, _ := l.previous.record(name)
-		rest := slices.DeleteFunc(record, func(e recordEntry) bool {
-			taken[e.Workspace]--
-			return taken[e.Workspace] >= 0
-		})
-		delete(pipelines, name)
-		if len(rest) > 0 {
-			pipelines[name], _ = json.Marshal(map[string][]recordEntry{"record": rest}) // Strings always marshal.
-		}
-	}
-}
-
-// past implements planner.History. docs/kratix.md has a table of its cases.
+// past implements planner.History.
 func (l *ledger) past(t planner.Target, spec string) planner.Past {
 	var nothing planner.Stored
 	// A restarted step finds some files already decorated. Their spec has not
 	// changed, though it looks so.
-	l.finished = l.unfinished.take(t, func(e recordEntry) bool { return e.Decorated == spec && e.Spec != spec })
+	l.finished = l.unfinished.claim(identity(t), func(e *recordEntry) bool { return e.Decorated == spec && e.Spec != spec })
 	if l.finished != nil {
 		l.restarted = true
-		return nothing.Past(t, planner.Unknown)
+		l.lookUp(identity(t), l.finished.Spec)
+		return nothing.Past(t, planner.Unknown).MaybeDecorated()
 	}
-	entry := l.known.take(t, func(e recordEntry) bool { return e.Spec == spec })
-	others := l.known[identity(t)]
+	entry, state := l.lookUp(identity(t), spec)
 	switch {
 	case entry != nil:
-		return entry.Past(t, planner.Unchanged)
-	case len(others) > 0:
-		// It was shipped with another spec.
-		return others[0].Past(t, planner.Changed)
-	case l.adopting:
-		// It was shipped without this step, and so without defaults.
-		return nothing.Past(t, planner.Unknown)
-	case l.old == nil && l.previous.Unrecorded:
+		return entry.Past(t, state)
+	case l.old.Entries != nil:
+		return planner.New(t, planner.Kratix)
+	case l.previous.Unrecorded:
 		// It has today's defaults from a release that held nothing back.
 		return nothing.Past(t, planner.Changed)
+	case l.request.lastSuccess() != "" && l.fault == nil:
+		// The pipeline has shipped it without this step, and so without defaults.
+		return nothing.Past(t, planner.Unknown)
 	}
 	return planner.New(t, planner.Kratix)
+}
+
+// lookUp returns the entry with which a workspace was last shipped, or nil.
+func (l *ledger) lookUp(workspace, spec string) (*recordEntry, planner.SpecState) {
+	entry := l.shipped.claim(workspace, func(e *recordEntry) bool { return e.Spec == spec })
+	if entry != nil {
+		return entry, planner.Unchanged
+	}
+	others := l.shipped.unclaimed(workspace)
+	if len(others) == 0 {
+		return nil, planner.Unknown
+	}
+	// Another copy of the workspace may yet match that entry, so it is claimed only at the end.
+	l.changed = append(l.changed, workspace)
+	return others[0].recordEntry, planner.Changed
 }
 
 // remember adds a workspace's result to the next record.
 func (l *ledger) remember(_ manifest.Document, result planner.Result) {
 	switch {
 	case l.finished != nil:
-		l.next = append(l.next, *l.finished)
+		l.next.Entries = append(l.next.Entries, *l.finished)
 		l.finished = nil
 	case result.Record != nil:
-		l.next = append(l.next, recordEntry{Workspace: identity(result.Target), Stored: result.Stored()})
+		l.next.Entries = append(l.next.Entries, recordEntry{Workspace: identity(result.Target), Stored: result.Stored()})
 	}
 }
 
 // close ends the run, and returns what is wrong with the record. If the output doesn't
-// ship, the workspaces stay as they are, so the old record is kept.
+// ship, the workspaces stay as they are, and so do the records.
 func (l *ledger) close(ships bool) plan.Findings {
 	var findings plan.Findings
 	warn := func(code plan.Code, format string, args ...any) {
@@ -153,60 +144,89 @@ func (l *ledger) close(ships bool) plan.Findings {
 	if l.fault != nil {
 		warn(plan.UnreadableRecord, "its record %v, so nothing is held and every workspace gets today's defaults", l.fault)
 	}
-	encoded, _ := json.Marshal(l.next) // Strings always marshal.
-	if len(encoded) > maxRecordSize {
-		warn(plan.RecordTooLarge, "a record of these workspaces would be over %d KiB, so the next run can hold none; split the request", maxRecordSize>>10)
-		l.next = []recordEntry{}
+	l.rest = status{Version: statusVersion, Unrecorded: l.previous.Unrecorded, Pipelines: map[string]json.RawMessage{}, Left: l.previous.Left}
+	maps.Copy(l.rest.Pipelines, l.previous.Pipelines)
+	delete(l.rest.Pipelines, l.pipeline)
+	// A status that is over the limit already has been stored, so it only may not grow.
+	room := max(maxStatusSize-summaryRoom, len(encode(l.rest))+len(encode(l.old)))
+	if ships {
+		l.handOver()
+	}
+	dropped := l.trim(room - len(encode(l.rest)))
+	if dropped > 0 {
+		warn(plan.RecordTooLarge, "the records of all pipelines would be over %d KiB, so the next run cannot hold %s of this one; split the request",
+			maxStatusSize>>10, report.Plural(dropped, "workspace"))
 	}
 	if !ships {
-		l.next = l.old
+		l.keepOld()
 	}
 	return findings
+}
+
+// handOver brings the other records up to date with what this pipeline ships.
+func (l *ledger) handOver() {
+	for _, workspace := range l.changed {
+		l.shipped.claim(workspace, func(*recordEntry) bool { return true })
+	}
+	for name := range l.shipped.markTaken() {
+		l.rest.Pipelines[name] = encode(l.pending[name])
+	}
+	for _, name := range l.retired {
+		delete(l.rest.Pipelines, name)
+	}
+
+	order, left := l.request.pipelines(), l.shipped.left()
+	isLast := len(order) > 0 && order[len(order)-1] == l.pipeline
+	l.rest.Left = nil
+	if len(left) > 0 && !isLast {
+		l.rest.Left = encode(record{Entries: left, After: l.request.lastSuccess()})
+	}
+	if len(order) == 0 {
+		l.next.After = l.request.lastSuccess()
+	}
+}
+
+// keepOld keeps the old record, for a run that ships nothing.
+func (l *ledger) keepOld() {
+	l.next = l.old
+	if len(l.left) > 0 {
+		l.rest.Left = encode(record{Entries: l.left, After: untilShipped})
+	}
+	switch {
+	case l.old.Entries != nil || l.previous.Unrecorded:
+	case l.fault != nil:
+		// A record that is lost must not pass for a pipeline that added nothing.
+		l.rest.Unrecorded = true
+	case l.request.lastSuccess() == "":
+		// Kratix counts a dry run as a success. Without an empty record, the first real run
+		// would take its workspaces for ones that were shipped without this step.
+		l.next.Entries = []recordEntry{}
+	}
+}
+
+// trim drops the entries that do not fit in room bytes, and returns their number.
+func (l *ledger) trim(room int) (dropped int) {
+	for i, entry := range l.next.Entries {
+		room -= len(encode(entry)) + len(",")
+		if room < 0 {
+			dropped = len(l.next.Entries) - i
+			l.next.Entries = l.next.Entries[:i]
+			return dropped
+		}
+	}
+	return 0
 }
 
 // isWritten reports whether status.yaml already describes this run. It is then
 // more exact than a restarted run's summary, which cannot tell what was held.
 func (l *ledger) isWritten() bool {
-	return l.restarted && reflect.DeepEqual(l.next, l.attempt)
+	return l.restarted && reflect.DeepEqual(l.next.Entries, l.attempt)
 }
 
-// status returns our key, with this pipeline's part replaced.
+// status returns our key, with this pipeline's part replaced. The ledger must be closed.
 func (l *ledger) status(s summary) status {
-	pipelines := map[string]json.RawMessage{}
-	maps.Copy(pipelines, l.previous.Pipelines)
-	l.dropInherited(pipelines)
-	pipelines[l.pipeline], _ = json.Marshal(pipelineStatus{summary: s, Record: l.next}) // Strings and numbers always marshal.
-	// A record that is lost with none in its place must not pass for a pipeline that added nothing.
-	unrecorded := l.previous.Unrecorded || l.fault != nil && l.next == nil
-	return status{summary: s, Version: statusVersion, Unrecorded: unrecorded, Pipelines: pipelines}
-}
-
-// entries finds record entries by workspace. One workspace may be in the output
-// several times, for several destinations.
-type entries map[string][]recordEntry
-
-// index groups a record's entries by workspace, in their order.
-func index(record []recordEntry) entries {
-	found := entries{}
-	for _, entry := range record {
-		found[entry.Workspace] = append(found[entry.Workspace], entry)
-	}
-	return found
-}
-
-// take removes and returns the workspace's first entry that matches, or nil.
-func (e entries) take(t planner.Target, matches func(recordEntry) bool) *recordEntry {
-	id := identity(t)
-	i := slices.IndexFunc(e[id], matches)
-	if i < 0 {
-		return nil
-	}
-	entry := e[id][i]
-	e[id] = slices.Delete(e[id], i, i+1)
-	return &entry
-}
-
-// identity names a workspace in a record. Unlike the names in messages, it never changes.
-func identity(t planner.Target) string {
-	return t.Kind() + "/" + t.Namespace + "/" + t.Name
+	ours := l.rest
+	ours.summary = s
+	ours.Pipelines[l.pipeline] = encode(pipelineStatus{summary: s, record: l.next})
+	return ours
 }

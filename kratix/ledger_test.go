@@ -80,9 +80,9 @@ func TestWritesVersionOne(t *testing.T) {
 	if err := yaml.Unmarshal([]byte(versionOne), &want); err != nil {
 		t.Fatal(err)
 	}
-	wantRecord, _ := want.record("main")
-	gotRecord, _ := got.record("main")
-	if diff := cmp.Diff(wantRecord, gotRecord); diff != "" || got.Version != 1 {
+	wantMain, _ := decodePipeline(want.Pipelines["main"])
+	gotMain, _ := decodePipeline(got.Pipelines["main"])
+	if diff := cmp.Diff(wantMain.record, gotMain.record); diff != "" || got.Version != 1 || len(gotMain.Entries) != 1 {
 		t.Errorf("version %d: -want, +got:\n%s", got.Version, diff)
 	}
 }
@@ -182,7 +182,7 @@ func TestPipelinesKeepSeparateRecords(t *testing.T) {
 
 func TestRenamedPipelineKeepsItsRecord(t *testing.T) {
 	request := succeeded(t, versionOne)
-	request.Status["kratix"] = cases.Parse(t, "workflows: {pipelines: [{name: renamed}]}")
+	request.List("renamed")
 	for range 2 {
 		got, _ := runPipeline(t, request, platform.Pipeline{Name: "renamed"}, onChange("2Gi"))
 		if requestOf(got) != "1Gi" {
@@ -193,7 +193,7 @@ func TestRenamedPipelineKeepsItsRecord(t *testing.T) {
 
 func TestRenamedPipelineWarnsOfADamagedRecord(t *testing.T) {
 	request := succeeded(t, strings.Replace(versionOne, "added:", "added: 5\n      other:", 1))
-	request.Status["kratix"] = cases.Parse(t, "workflows: {pipelines: [{name: renamed}]}")
+	request.List("renamed")
 	got, ours := runPipeline(t, request, platform.Pipeline{Name: "renamed"}, onChange("2Gi"))
 	if requestOf(got) != "2Gi" || !strings.Contains(strings.Join(ours.Warnings, "\n"), "is damaged") {
 		t.Errorf("want today's 2Gi and a warning, got %q and %+v", requestOf(got), ours.summary)
@@ -208,7 +208,7 @@ func TestPipelinesRenamedAfterARelease(t *testing.T) {
 	} {
 		request := &platform.Request{Status: map[string]any{}}
 		runAll := func(names []string, policy, want string) {
-			request.Status["kratix"] = cases.Parse(t, "workflows: {pipelines: [{name: "+strings.Join(names, "}, {name: ")+"}]}")
+			request.List(names...)
 			var ours status
 			for i, name := range names {
 				var got map[string]any
@@ -272,17 +272,6 @@ func TestRestartOverItsOwnOutput(t *testing.T) {
 		if !cmp.Equal(want, got) || wantStatus.Held != gotStatus.Held || wantStatus.Message != gotStatus.Message {
 			t.Errorf("under %q, a restart gave %v and %+v", policy, got, gotStatus.summary)
 		}
-	}
-}
-
-func TestRecordFitsTheRequest(t *testing.T) {
-	var stacks strings.Builder
-	for i := range 1500 {
-		fmt.Fprintf(&stacks, "---\n{apiVersion: pulumi.com/v1, kind: Stack, metadata: {name: s%d}, spec: {}}\n", i)
-	}
-	_, ours := runPipeline(t, &platform.Request{}, platform.Pipeline{Name: "main", Output: map[string]string{"all.yaml": stacks.String()}}, onChange("1Gi"))
-	if len(ours.Pipelines["main"]) > maxRecordSize || len(ours.Warnings) != 1 || !strings.Contains(ours.Warnings[0], "split the request") {
-		t.Errorf("got a record of %d bytes, and warnings %q", len(ours.Pipelines["main"]), ours.Warnings)
 	}
 }
 

@@ -1,11 +1,11 @@
 package kratix
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"sigs.k8s.io/yaml"
 )
@@ -22,8 +22,10 @@ type request struct {
 
 // workflows is what Kratix says about a request's runs.
 type workflows struct {
-	Pipelines   []pipelineRef `json:"pipelines"`
-	LastSuccess string        `json:"lastSuccessfulConfigureWorkflowTime"`
+	Pipelines []struct {
+		Name string `json:"name"`
+	} `json:"pipelines"`
+	LastSuccess string `json:"lastSuccessfulConfigureWorkflowTime"`
 }
 
 // readRequest reads the status of the request in Kratix's input directory.
@@ -42,19 +44,19 @@ func readRequest(inputDir string) (request, error) {
 	return object.Status, nil
 }
 
-// hasRun reports whether the request's workspaces have been shipped before.
-func (r request) hasRun() bool {
-	return r.LastSuccess != "" || r.Kratix.Workflows.LastSuccess != ""
+// lastSuccess returns when the workflow last ran to its end, or "" if it never has.
+func (r request) lastSuccess() string {
+	return cmp.Or(r.Kratix.Workflows.LastSuccess, r.LastSuccess)
 }
 
-// lacks reports whether Kratix lists the request's pipelines, and this one is not among them.
-func (r request) lacks(pipeline string) bool {
-	listed := r.Kratix.Workflows.Pipelines
-	return len(listed) > 0 && !slices.Contains(listed, pipelineRef{Name: pipeline})
-}
-
-type pipelineRef struct {
-	Name string `json:"name"`
+// pipelines returns the names of the Promise's pipelines, in the order in which they run.
+// An older Kratix lists none.
+func (r request) pipelines() []string {
+	var names []string
+	for _, p := range r.Kratix.Workflows.Pipelines {
+		names = append(names, p.Name)
+	}
+	return names
 }
 
 // isSuspended reports whether an earlier step has told Kratix to suspend or retry

@@ -13,7 +13,8 @@ import (
 )
 
 // statusVersion is the format of the records in a status. They are stored data:
-// docs/kratix.md gives the format, and a change needs a reader for this one.
+// docs/formats.md gives the format. A field may be added only if an older release can
+// do without it. Any other change needs a new version, and a reader for this one.
 const statusVersion = 1
 
 // status is our part of a request's status. Kratix replaces it whole, so each
@@ -29,14 +30,24 @@ type status struct {
 	// Pipelines holds a pipelineStatus by name. They stay encoded, so that a
 	// damaged one affects no other.
 	Pipelines map[string]json.RawMessage `json:"pipelines,omitempty"`
+	// Left holds a record of the workspaces that have left their pipeline while the workflow
+	// is under way. A later pipeline may ship them.
+	Left json.RawMessage `json:"left,omitempty"`
 }
 
 // pipelineStatus is what one pipeline reports and remembers.
 type pipelineStatus struct {
 	summary
+	record
+}
 
-	// Record is nil until the pipeline has shipped its output with this step.
-	Record []recordEntry `json:"record,omitzero"`
+// record lists some workspaces with what they were given.
+type record struct {
+	// Entries is nil if it is unknown what the pipeline has shipped.
+	Entries []recordEntry `json:"record,omitzero"`
+	// After is the time of the workflow's last success when the record was written. While
+	// the request shows the same time, that run of the workflow is still under way.
+	After string `json:"after,omitempty"`
 }
 
 // recordEntry remembers what one workspace was given.
@@ -44,6 +55,9 @@ type recordEntry struct {
 	// Workspace is its kind, namespace and name.
 	Workspace string `json:"workspace"`
 	planner.Stored
+
+	// Taken says that another pipeline has shipped the workspace since, and has a newer entry.
+	Taken bool `json:"taken,omitempty"`
 }
 
 // summary is what a run tells the request's owner.
@@ -97,16 +111,19 @@ func decodeStatus(encoded json.RawMessage) (status, error) {
 
 var errDamaged = errors.New("is damaged")
 
-// record returns a pipeline's record, or nil if it has none.
-func (s status) record(pipeline string) ([]recordEntry, error) {
-	encoded, ok := s.Pipelines[pipeline]
-	if !ok {
-		return nil, nil
-	}
+// decodePipeline reads a pipeline's part of a status. It returns the zero value if there is none.
+func decodePipeline(encoded json.RawMessage) (pipelineStatus, error) {
 	var p pipelineStatus
 	incomplete := func(e recordEntry) bool { return e.Spec == "" }
-	if json.Unmarshal(encoded, &p) != nil || slices.ContainsFunc(p.Record, incomplete) {
-		return nil, errDamaged
+	if encoded != nil && (json.Unmarshal(encoded, &p) != nil || slices.ContainsFunc(p.Entries, incomplete)) {
+		return pipelineStatus{}, errDamaged
 	}
-	return p.Record, nil
+	return p, nil
+}
+
+// encode returns a part of our status as JSON. It has only strings and numbers, which
+// always marshal.
+func encode[T status | pipelineStatus | record | recordEntry](part T) json.RawMessage {
+	encoded, _ := json.Marshal(part)
+	return encoded
 }

@@ -12,7 +12,6 @@ import (
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/decorate"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest/files"
-	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/planner"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/policy"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/report"
@@ -59,13 +58,15 @@ func (s Step) Run(log io.Writer) error {
 	run := decorate.NewRun(p, "")
 	if ledger != nil {
 		run.History, run.Inspect = ledger.past, ledger.remember
+	} else {
+		run.History, run.WhyNoHolds = planner.Unheld, "as there is no request whose status could keep a record"
 	}
 	changes, err := files.Plan([]string{s.OutputDir}, run)
 	if err != nil {
 		return err
 	}
 	// The status goes first: a restarted step needs the record to recognise its own output.
-	outcome, err := s.writeStatus(file, ledger, run.Run, p.Rollout == policy.OnChange)
+	outcome, err := s.writeStatus(file, ledger, run.Run)
 	if err != nil {
 		return err
 	}
@@ -95,21 +96,18 @@ func (s Step) readStatus() (*statusFile, *ledger, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	return file, newLedger(cmp.Or(s.Pipeline, "default"), req, file), nil
+	return file, newLedger(cmp.Or(s.Pipeline, "default"), req, file, s.DryRun), nil
 }
 
 // writeStatus sums up the run, and stores that with the record. The record's faults are
 // reported only if the policy holds changes back, as nothing else reads it.
-func (s Step) writeStatus(file *statusFile, l *ledger, run *planner.Run, holds bool) (summary, error) {
+func (s Step) writeStatus(file *statusFile, l *ledger, run *planner.Run) (summary, error) {
 	suspended := s.MetadataDir != "" && isSuspended(s.MetadataDir)
-	var faults plan.Findings
 	if l != nil {
-		faults = l.close(!suspended && !s.DryRun)
-	} else if !run.Totals.Empty() {
-		faults = plan.Findings{{Code: plan.NoRecord, Message: "rollout OnChange holds nothing back here, as there is no request whose status could keep a record"}}
-	}
-	if holds {
-		run.Findings = append(run.Findings, faults...)
+		faults := l.close(!suspended && !s.DryRun)
+		if run.Policy().Rollout == policy.OnChange {
+			run.Findings = append(run.Findings, faults...)
+		}
 	}
 
 	outcome := summarize(run, suspended)

@@ -10,12 +10,16 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/workspace-defaults/function-workspace-defaults/internal/planner"
 	"github.com/workspace-defaults/function-workspace-defaults/test/cases"
 )
 
 const (
 	stack     = "# generated\napiVersion: pulumi.com/v1\nkind: Stack\nmetadata: {name: a}\nspec:\n  stack: dev\n"
-	decorated = stack + `  workspaceTemplate:
+	decorated = "# generated\napiVersion: pulumi.com/v1\nkind: Stack\nmetadata: {name: a, annotations: {" + planner.Annotation + ": " + quotedRecord + `}}
+spec:
+  stack: dev
+  workspaceTemplate:
     spec:
       podTemplate:
         spec:
@@ -31,6 +35,11 @@ const (
             emptyDir:
               sizeLimit: 6Gi
 `
+	quotedRecord = `"{\"v\":1,\"spec\":\"93990a8db753029fb15f75a5557dfad7\",\"by\":\"decorate\",\"noNamespace\":true,\"added\":[` +
+		inPod + `\"containers\",{\"name\":\"pulumi\"},\"resources\",\"requests\",\"ephemeral-storage\"],` +
+		inPod + `\"containers\",{\"name\":\"pulumi\"},\"resources\",\"limits\",\"ephemeral-storage\"],` +
+		inPod + `\"volumes\",{\"name\":\"share\"},\"emptyDir\",\"sizeLimit\"]]}"`
+	inPod     = `[\"spec\",\"workspaceTemplate\",\"spec\",\"podTemplate\",\"spec\",`
 	ourStatus = `workspaceDefaults:
   diskRequested: 4Gi
   held: 0

@@ -6,7 +6,7 @@ metadata:
     config.kubernetes.io/function: |
       exec:
         path: function-workspace-defaults
-        args: [decorate]
+        args: [decorate, --record]
 profiles:
   - name: teams
     match:

@@ -16,17 +16,17 @@ import (
 // Run is one pass over some files. It implements manifest.Planner.
 type Run struct {
 	*planner.Run
-	// History, if set, says what each workspace was given before.
+	// History, if set, says what each workspace was given before. Each then gets a record.
 	History planner.History
+	// WhyNoHolds, if set, ends the note that a policy with rollout OnChange gets.
+	WhyNoHolds string
 	// Inspect, if set, sees each result, which is valid only during the call.
 	Inspect func(manifest.Document, planner.Result)
-
-	policy *policy.Policy
 }
 
 // NewRun starts a pass. Profiles see namespace for objects that have none.
 func NewRun(p *policy.Policy, namespace string) *Run {
-	return &Run{Run: planner.NewRun(p, planner.Scope{Namespace: namespace}), policy: p}
+	return &Run{Run: planner.NewRun(p, planner.Scope{Namespace: namespace})}
 }
 
 // APIGroups implements manifest.Planner.
@@ -46,12 +46,12 @@ func (r *Run) Warn(file string, line int, code plan.Code, message string) {
 func (r *Run) Plan(doc manifest.Document) ([]object.Edit, error) {
 	krm := planner.IsResourceList(doc.Root)
 	if krm {
-		own, err := functionConfig(doc, r.policy)
+		own, err := functionConfig(doc, r.Policy())
 		if err != nil {
 			return nil, err
 		}
+		defer r.Use(r.Policy())
 		r.Use(own)
-		defer r.Use(r.policy)
 	}
 	subject := func(t planner.Target) plan.Subject { return Subject(doc, t) }
 	var edits []object.Edit
@@ -59,12 +59,15 @@ func (r *Run) Plan(doc manifest.Document) ([]object.Edit, error) {
 	// A List's edits are all held at once, so equal ones share their value.
 	latest := map[string]object.Node{}
 	for result := range r.Run.Plan(planner.Document{Root: doc.Root, Subject: subject, History: r.History, Partial: doc.Partial}) {
-		for _, edit := range result.Edits() {
+		for _, edit := range result.EditsWithRecord() {
 			if object.Equal(latest[edit.Key], edit.Value) {
 				edit.Value = latest[edit.Key]
 			}
 			latest[edit.Key] = edit.Value
 			edits = append(edits, edit)
+		}
+		if result.IsWorkspace() {
+			r.noteNoHolds()
 		}
 		if r.Inspect != nil {
 			r.Inspect(doc, result)
@@ -74,6 +77,14 @@ func (r *Run) Plan(doc manifest.Document) ([]object.Edit, error) {
 		}
 	}
 	return append(edits, resultEdits(doc.Root, krmResults)...), nil
+}
+
+// noteNoHolds says once that the policy asks for holds which this run cannot give.
+func (r *Run) noteNoHolds() {
+	if r.WhyNoHolds != "" && r.Policy().Rollout == policy.OnChange {
+		r.Findings = append(r.Findings, plan.Finding{Code: plan.NoRecord, Message: "rollout OnChange holds nothing back here, " + r.WhyNoHolds})
+		r.WhyNoHolds = ""
+	}
 }
 
 // Subject returns an object of a document, with its file and line, as the subject of a finding.

@@ -20,8 +20,23 @@ const (
 )
 
 func composition(input string) string {
-	return "{apiVersion: apiextensions.crossplane.io/v1, kind: Composition, metadata: {name: c}, spec: {pipeline: [{step: disks, input: {" + flowHeader + input + "}}]}}"
+	return pipeline("{step: generate}", "{step: disks, input: {"+flowHeader+input+"}}")
 }
+
+func pipeline(steps ...string) string {
+	return "{apiVersion: apiextensions.crossplane.io/v1, kind: Composition, metadata: {name: c}, spec: {pipeline: [" + strings.Join(steps, ", ") + "]}}"
+}
+
+func promise(containers ...string) string {
+	return "{apiVersion: platform.kratix.io/v1alpha1, kind: Promise, spec: {workflows: {resource: {configure: [{spec: {containers: [" + strings.Join(containers, ", ") + "]}}]}}}}"
+}
+
+// These are steps of a Composition, or containers of a Promise.
+const (
+	ourStep      = "{step: disks, functionRef: {name: function-workspace-defaults}, args: [kratix]}"
+	templateStep = `{step: render, input: {inline: {template: "apiVersion: pulumi.com/v1\nkind: Stack\nspec: {{ . }}"}}}`
+	otherStep    = "{step: other}"
+)
 
 func environmentConfig(data string) string {
 	return "{apiVersion: apiextensions.crossplane.io/v1beta1, kind: EnvironmentConfig, metadata: {name: e}, data: {" + data + "}}"
@@ -46,6 +61,16 @@ func TestCheck(t *testing.T) {
 		{"Comments are nothing too.", Request{}, "# Source: chart\n---\n", empty},
 		{"So is an error message.", Request{}, "error: no such chart\n", empty},
 		{"So is what kubectl prints when it finds nothing.", Request{Against: builtIn}, "{apiVersion: v1, kind: List, items: []}", empty},
+		{"So is what the API server answers then.", Request{}, "{apiVersion: pulumi.com/v1, kind: StackList, items: []}", empty},
+		{"So is a list of such lists.", Request{}, "{apiVersion: v1, kind: List, items: [{apiVersion: pulumi.com/v1, kind: StackList}]}", empty},
+		{"An object's kind may end in List.", Request{}, "{apiVersion: example.org/v1, kind: AllowList, metadata: {name: a}}", ""},
+		{"Our step passes after the generator.", Request{}, pipeline(templateStep, ourStep, otherStep), ""},
+		{"It fails before the generator.", Request{}, pipeline(otherStep, ourStep, templateStep), "1 warning"},
+		{"It fails as the first step, whatever follows.", Request{}, pipeline(ourStep, otherStep), "1 warning"},
+		{"Loading the environment generates nothing.", Request{}, pipeline("{input: {apiVersion: environmentconfigs.fn.crossplane.io/v1beta1}}", ourStep, otherStep), "1 warning"},
+		{"In a Promise it passes after the generator.", Request{}, promise(templateStep, ourStep, otherStep), ""},
+		{"And fails before it.", Request{}, promise(otherStep, ourStep, templateStep), "1 warning"},
+		{"And as the first container.", Request{}, promise(ourStep, otherStep), "1 warning"},
 		{"An application may have no workspace.", Request{}, "{apiVersion: v1, kind: Service}", ""},
 		{"An undecorated object fails.", Request{}, generated, "1 object would get values"},
 		{"A decorated one passes.", Request{}, decorated, ""},

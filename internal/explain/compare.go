@@ -69,6 +69,7 @@ func (c comparison) setOutcome(obj *Object) {
 	if c.Against != nil && !c.given.Partial {
 		old = c.compareWithOld(obj)
 	}
+	c.reportUnrecorded(obj)
 	outdated := c.live != nil && c.live.Outdated
 	if c.live != nil {
 		obj.Live = &Live{Recorded: c.recorded(), Held: c.live.Held, Differences: []Difference{}}
@@ -91,6 +92,8 @@ func (c comparison) setOutcome(obj *Object) {
 		obj.Outcome = StillWaits
 	case outdated:
 		obj.Outcome = Stale
+	case c.cannotTell():
+		obj.Outcome = Unknown
 	case obj.unreadable:
 		obj.Outcome = Unreadable
 	case obj.Skipped:
@@ -119,6 +122,8 @@ func (c comparison) compareWithOld(obj *Object) *plan.Plan {
 		from, to = old, today
 	case c.live == nil || !c.live.Outdated || sameSpec(c.live.Current, c.live.Today):
 		return old
+	case c.live.Kept && c.live.Findings.Has(plan.TemplateChanged):
+		from, to = c.live.Current, c.live.Plan
 	case policiesDiffer || c.endsHold():
 		from, to = c.live.Current, c.live.Today
 	default:
@@ -152,7 +157,7 @@ func (c comparison) next(old *plan.Plan) planner.Result {
 // pace says when an object that has other defaults than the policy gives takes the policy's.
 func pace(next planner.Result) Outcome {
 	switch {
-	case next.Kept:
+	case next.Kept && !next.Findings.Has(plan.TemplateChanged):
 		return Waits
 	case next.Released:
 		return Released

@@ -13,6 +13,8 @@ import (
 // but a faulty one would stop every composite or request that uses it.
 type policyChecker struct {
 	checked []checkedPolicy
+	// misplaced has a finding for each step that comes before its generator.
+	misplaced []Finding
 	// namedKeys are the environment keys that steps take their policies from.
 	namedKeys []string
 }
@@ -30,6 +32,9 @@ func (c *policyChecker) check(doc manifest.Document, inUse *policy.Policy) {
 		return
 	}
 	for _, e := range policy.Find(doc.Root) {
+		if e.Misplaced != "" {
+			c.misplaced = append(c.misplaced, findingAbout(doc, e, plan.IneffectivePolicy, e.Misplaced))
+		}
 		if e.Policy != nil && e.Policy.FromEnvironment != "" {
 			c.namedKeys = append(c.namedKeys, e.Policy.FromEnvironment)
 			continue
@@ -45,8 +50,8 @@ func (c *policyChecker) check(doc manifest.Document, inUse *policy.Policy) {
 	}
 }
 
-// findingsOf returns a policy's error, or its warnings.
-func findingsOf(doc manifest.Document, e policy.Embedded, inUse *policy.Policy) []Finding {
+// findingAbout returns a finding about a policy's place in its holder.
+func findingAbout(doc manifest.Document, e policy.Embedded, code plan.Code, message string) Finding {
 	subject := plan.Subject{
 		Kind:      object.StringAt(e.Holder, "kind"),
 		Namespace: object.StringAt(e.Holder, "metadata", "namespace"),
@@ -55,20 +60,22 @@ func findingsOf(doc manifest.Document, e policy.Embedded, inUse *policy.Policy) 
 		Line:      doc.LineOf(e.Holder),
 		Title:     e.HolderName(),
 	}
-	finding := func(code plan.Code, message string) Finding {
-		if e.Place != "" {
-			message = e.Place + ": " + message
-		}
-		return newFinding(plan.Finding{Code: code, Subject: subject, Message: message})
+	if e.Place != "" {
+		message = e.Place + ": " + message
 	}
+	return newFinding(plan.Finding{Code: code, Subject: subject, Message: message})
+}
+
+// findingsOf returns a policy's error, or its warnings.
+func findingsOf(doc manifest.Document, e policy.Embedded, inUse *policy.Policy) []Finding {
 	if e.Err != nil {
-		return []Finding{finding(plan.InvalidPolicy, e.Err.Error())}
+		return []Finding{findingAbout(doc, e, plan.InvalidPolicy, e.Err.Error())}
 	}
 	var findings []Finding
 	for _, warning := range e.Policy.Warnings {
 		// The file of the policy in use may be in the input too.
 		if !slices.Contains(inUse.Warnings, warning) {
-			findings = append(findings, finding(plan.IneffectivePolicy, warning))
+			findings = append(findings, findingAbout(doc, e, plan.IneffectivePolicy, warning))
 		}
 	}
 	return findings
@@ -77,6 +84,7 @@ func findingsOf(doc manifest.Document, e policy.Embedded, inUse *policy.Policy) 
 // addTo reports on the policies. It comes last, as a Composition may come after
 // the EnvironmentConfig that it refers to.
 func (c *policyChecker) addTo(r *Report) {
+	r.Findings = append(r.Findings, c.misplaced...)
 	for _, p := range c.checked {
 		if p.onlyIfNamed == "" || slices.Contains(c.namedKeys, p.onlyIfNamed) {
 			r.Totals.Policies++

@@ -19,6 +19,7 @@ var outcomeWords = map[Outcome]string{
 	Waits:      "waits",
 	StillWaits: "still waits",
 	Stale:      "stale",
+	Unknown:    "cannot tell",
 	GetsValues: "gets values",
 	Unchanged:  "unchanged",
 	Skipped:    "skipped",
@@ -161,7 +162,7 @@ func (r *Report) writeTotals(w io.Writer) {
 		report.Linef(w, "Of %s from a cluster, %s.", report.Plural(live, "workspace"), strings.Join(parts, ", "))
 	}
 	if unrecorded > 0 {
-		report.Linef(w, "Live workspaces without a record: %d. Values that Kratix or decorate gave them count as their own; for those, explain their generator's output.", unrecorded)
+		report.Linef(w, "Live workspaces without a record: %d. All their values count as their own here, also any that we added.", unrecorded)
 	}
 	if r.Totals.Policies > 0 {
 		report.Linef(w, "Policies checked in the input: %d.", r.Totals.Policies)
@@ -179,6 +180,9 @@ func (c *Comparison) writeTotals(w io.Writer) {
 	}
 	report.Linef(w, "")
 	report.Linef(w, "Against the old policy, the spec of %s would change%s.", report.Plural(len(c.Changes), "object"), pace)
+	if c.Unknown > 0 {
+		report.Linef(w, "Cannot tell for %s with sizes but no record.", report.Plural(c.Unknown, "more workspace"))
+	}
 	if c.assumesHolds {
 		report.Linef(w, "Objects that are not from a cluster are taken to have what the old policy gives. Only Crossplane and Kratix can hold them.")
 	}

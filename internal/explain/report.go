@@ -56,7 +56,7 @@ func (r Ref) String() string {
 // Outcome is what becomes of an object, in one word.
 type Outcome string
 
-// The outcomes. The first five need a live object or an old policy to compare with.
+// The outcomes. The first six need a live object or an old policy to compare with.
 const (
 	// Changes is for an object that takes other defaults at its next reconcile.
 	Changes Outcome = "changes"
@@ -68,6 +68,9 @@ const (
 	StillWaits Outcome = "stillWaits"
 	// Stale is for one that lacks the values that both policies give, and is not held.
 	Stale Outcome = "stale"
+
+	// Unknown is for one that has sizes but no record, which the policy may or may not change.
+	Unknown Outcome = "unknown"
 
 	GetsValues Outcome = "getsValues"
 	Unchanged  Outcome = "unchanged"
@@ -200,6 +203,8 @@ type Comparison struct {
 	Now      int `json:"now"`
 	Released int `json:"released"`
 	Waiting  int `json:"waiting"`
+	// Unknown counts the workspaces of which we cannot tell whether they change.
+	Unknown int `json:"unknown"`
 
 	// assumesHolds says that OnChange was applied to objects that are not live.
 	assumesHolds bool

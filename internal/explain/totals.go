@@ -14,6 +14,7 @@ import (
 // sumUp fills in the parts of a report that depend on all of its objects.
 func (r *Report) sumUp(req Request) {
 	r.count()
+	r.noteWhereHoldsApply(req.Policy.Rollout)
 	r.summarize(req.Policy.ProfileNames())
 	r.Warnings = []string{}
 	for _, f := range r.Findings {
@@ -62,7 +63,7 @@ func (r *Report) count() {
 }
 
 // outcomeOrder puts what sets off work first.
-var outcomeOrder = []Outcome{Changes, Released, Waits, StillWaits, Stale, GetsValues, Unchanged, Skipped, Unreadable}
+var outcomeOrder = []Outcome{Changes, Released, Waits, StillWaits, Stale, Unknown, GetsValues, Unchanged, Skipped, Unreadable}
 
 // summarize groups the objects by profile and outcome, and finds the profiles without any.
 func (r *Report) summarize(profiles []string) {
@@ -106,6 +107,9 @@ func collectChanges(objects []*Object, rollout policy.Rollout) *Comparison {
 	for _, obj := range objects {
 		if obj.workspace && obj.counts() && obj.Live == nil && rollout == policy.OnChange {
 			c.assumesHolds = true
+		}
+		if obj.Outcome == Unknown {
+			c.Unknown++
 		}
 		if obj.change == nil {
 			continue

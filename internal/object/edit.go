@@ -13,6 +13,9 @@ type Edit struct {
 	Key string
 	// Value is the subtree to add. Its maps give their keys in writing order.
 	Value Node
+	// Replaces allows Key to have a scalar, which Value takes the place of. Only our own
+	// annotation is ever replaced.
+	Replaces bool
 }
 
 // Edited returns a view of root with the edits made. It leaves root alone, and

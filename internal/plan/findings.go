@@ -54,6 +54,7 @@ var (
 	UnreadableRecord      = Code{"UnreadableRecord", Warning}
 	StuckWorkspace        = Code{"StuckWorkspace", Warning}
 	RecordTooLarge        = Code{"RecordTooLarge", Warning}
+	UnrecordedSizes       = Code{"UnrecordedSizes", Warning}
 	PartialObject         = Code{"PartialObject", Note}
 	HiddenEnv             = Code{"HiddenEnv", Note}
 	NoContainer           = Code{"NoContainer", Note}

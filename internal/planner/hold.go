@@ -27,16 +27,24 @@ func choose(today Result, p *policy.Policy, past Past) Result {
 	runs := r.review(r.Current)
 	r.Outdated = !r.kind.rules.Equivalent(r.Current.Decorated(), today.Decorated())
 	r.Released = r.Outdated && released
-	if until == "" || released || doesHarm(r.Current, runs, today, past) {
+	if until == "" || released {
+		return r
+	}
+	kept, waits := r.Current, r.Outdated
+	if past.preview && past.host == Kratix {
+		kept = keptByKratix(r.Current, today)
+		waits = !r.kind.rules.Equivalent(kept.Decorated(), today.Decorated())
+	}
+	if doesHarm(kept, runs, today, past) {
 		return r
 	}
 
 	// Even values that mean the same are kept as they are spelled, or the spec would change.
 	r.Kept = true
-	r.Plan = r.Current.Fork()
-	r.Findings = findingsOfHold(r.Current, today)
-	r.Record = today.Record.of(r.Current)
-	if r.Outdated {
+	r.Plan = kept.Fork()
+	r.Findings = findingsOfHold(kept, today)
+	r.Record = today.Record.of(kept)
+	if waits {
 		r.Held = until
 	}
 	return r
@@ -45,6 +53,9 @@ func choose(today Result, p *policy.Policy, past Past) Result {
 // waitsUntil says until when an unchanged workspace keeps its defaults. It returns "" if
 // the workspace takes today's. released says that the policy's owner has ended the wait.
 func waitsUntil(today Result, p *policy.Policy, past Past) (until string, released bool) {
+	if past.host != Crossplane && past.host != Kratix {
+		return "", false
+	}
 	until, kindDecides := today.kind.rules.Waits(today.Object, past.Workspace)
 	if kindDecides || p.Rollout != policy.OnChange {
 		return until, false

@@ -8,21 +8,51 @@ import (
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
 )
 
-// readManagers sorts a live object's field managers into ours and others.
-func readManagers(live object.Node) existing.Managers {
+// These start the names of field managers.
+const (
+	compositeManager = "apiextensions.crossplane.io/composed"
+	objectManager    = "provider-kubernetes/"
+	operationManager = "ops.crossplane.io/"
+)
+
+// mergingManagers are the names under which Crossplane and provider-kubernetes sent merge
+// patches, before they applied server-side. They may still own values that we added then.
+var mergingManagers = []string{"crossplane", "crossplane-kubernetes-provider", "provider-kubernetes", "provider"}
+
+// isComposite reports whether a field manager applies for a Composition.
+func isComposite(manager string) bool { return strings.HasPrefix(manager, compositeManager) }
+
+// isObject reports whether a field manager applies for any provider-kubernetes Object.
+func isObject(manager string) bool { return strings.HasPrefix(manager, objectManager) }
+
+// isObjectNamed recognises the field manager of one Object.
+func isObjectNamed(name string) func(manager string) bool {
+	return func(manager string) bool { return manager == objectManager+name }
+}
+
+// readManagers sorts a live object's field managers into ours and others. Ours is the one
+// that applies our record. Until there is a record, applier recognises it by its name.
+func readManagers(live object.Node, applier func(manager string) bool) existing.Managers {
+	entries := object.Entries(object.Lookup(live, "metadata", "managedFields"))
+	recorded := slices.ContainsFunc(entries, appliesRecord)
 	var m existing.Managers
-	entries := object.Lookup(live, "metadata", "managedFields")
-	for i := 0; entries != nil && i < entries.Len(); i++ {
-		name, fields := object.StringAt(entries.Index(i), "manager"), entries.Index(i).Get("fieldsV1")
-		byName := strings.Contains(name, "crossplane") || strings.HasPrefix(name, "provider")
-		byRecord := !strings.HasPrefix(name, "kubectl") && existing.Fields{fields}.Own(recordPath)
-		if byName || byRecord {
-			m.Ours = append(m.Ours, fields)
+	for _, entry := range entries {
+		name := object.StringAt(entry, "manager")
+		if appliesRecord(entry) || !recorded && applier(name) || slices.Contains(mergingManagers, name) {
+			m.Ours = append(m.Ours, entry.Get("fieldsV1"))
 		} else {
-			m.Others = append(m.Others, fields)
+			m.Others = append(m.Others, entry.Get("fieldsV1"))
 		}
 	}
 	return m
+}
+
+// appliesRecord reports whether an entry of managedFields owns our record because it
+// applies our output. A person or an Operation may own a copy that they sent back.
+func appliesRecord(entry object.Node) bool {
+	name := object.StringAt(entry, "manager")
+	copies := strings.HasPrefix(name, "kubectl") || strings.HasPrefix(name, operationManager)
+	return !copies && existing.Fields{entry.Get("fieldsV1")}.Own(recordPath)
 }
 
 // sizesByHand returns the places of the disk sizes that only others have set on the live

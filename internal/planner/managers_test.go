@@ -71,6 +71,42 @@ func TestSizesSetByHand(t *testing.T) {
 	}
 }
 
+func TestOnlyTheApplierOfOurOutputIsOurs(t *testing.T) {
+	const (
+		composite  = "apiextensions.crossplane.io/composed/a1"
+		operation  = "ops.crossplane.io/operation/b2"
+		ownsRecord = `"f:metadata": {"f:annotations": {"f:` + Annotation + `": {}}}, `
+		patched    = "resources: {requests: {ephemeral-storage: 20Gi}}, "
+		theirs     = "request 20Gi, limit 24Gi, share size limit 22Gi"
+	)
+	for reason, c := range map[string]struct {
+		// applier owns our sizes, and patcher the 20Gi. Either may own the record too.
+		applier, applierOwns, patcher, patcherOwns string
+		inObject                                   bool
+		want                                       string
+	}{
+		"An Operation's patch stands.":                  {composite, ownsRecord, operation, "", false, theirs},
+		"Also before there is a record.":                {composite, "", operation, "", false, theirs},
+		"Also if it sent our record back.":              {composite, ownsRecord, operation, ownsRecord, false, theirs},
+		"So does another composite's.":                  {composite, ownsRecord, composite + "0", "", false, theirs},
+		"So does that of an Object.":                    {composite, "", "provider-kubernetes/patch", "", false, theirs},
+		"And that of another Object than our own.":      {"provider-kubernetes/o", "", "provider-kubernetes/other", "", true, theirs},
+		"And that of a tool with a similar name.":       {composite, ownsRecord, "crossplane-admin", "", false, theirs},
+		"What our own Object once applied is not kept.": {"provider-kubernetes/o", "", "provider-kubernetes/o", "", true, builtInSizes},
+		"Nor is what the provider once merged.":         {"provider-kubernetes/o", ownsRecord, "crossplane-kubernetes-provider", "", true, builtInSizes},
+	} {
+		managers := fmt.Sprintf(`managedFields: [{manager: %s, fieldsV1: {%s"f:spec": {%s}}}, {manager: %s, fieldsV1: {%s"f:spec": {%s}}}]`,
+			c.applier, c.applierOwns, inPod(inContainer(ownsResources), ownsShare), c.patcher, c.patcherOwns, ownsRequest)
+		desired, live := workspace("", ""), workspace(recorded(t)+managers, patched+sizedPod("4Gi", "8Gi", "6Gi"))
+		if c.inObject {
+			desired, live = wrap(desired, "null"), strings.Replace(wrap(desired, live), "kind: Object,", "kind: Object, metadata: {name: o},", 1)
+		}
+		if got := describeSizes(planWith(t, "", desired, parse(t, live)).Plan); got != c.want {
+			t.Errorf("%s\ngot %s, want %s", reason, got, c.want)
+		}
+	}
+}
+
 func TestWithdrawal(t *testing.T) {
 	ours := inPod(inContainer(ownsResources), ownsShare)
 	const container = "map[podTemplate:map[spec:map[containers:[map[name:pulumi]]]]]"

@@ -23,13 +23,28 @@ func findNested(outer Target) []Target {
 		if k == nil || k.rules == nil || object.Absent(n.Get("spec")) {
 			return true
 		}
-		t := Target{Path: slices.Concat(outer.Path, path), Object: n, nestedIn: outerKind, partial: outer.partial}
-		t.identify(false)
-		found = append(found, t)
+		if !reachesOurStep(outer.Object, path) {
+			t := Target{Path: slices.Concat(outer.Path, path), Object: n, nestedIn: outerKind, partial: outer.partial}
+			t.identify(false)
+			found = append(found, t)
+		}
 		return false
 	})
-	if len(found) > 0 && policy.RunsOurStep(outer.Object) {
-		return nil
-	}
 	return found
+}
+
+// reachesOurStep reports whether the workspace at path is one that a Composition generates
+// before our step, by itself or in a provider-kubernetes Object.
+func reachesOurStep(outer object.Node, path object.Path) bool {
+	input, beforeOurs := policy.InputBeforeOurStep(outer, path)
+	if !beforeOurs {
+		return false
+	}
+	for depth := len(input) + 1; depth < len(path); depth++ {
+		around := path[:depth].Find(outer)
+		if object.StringAt(around, "apiVersion") != "" && !isWrapper(around) {
+			return false
+		}
+	}
+	return true
 }

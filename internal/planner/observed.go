@@ -12,7 +12,9 @@ import (
 func Observed(observed object.Node) History {
 	return func(t Target, spec string) Past {
 		applied, reported := observed, observed
+		applier := isComposite
 		for range t.wrappers {
+			applier = isObjectNamed(object.StringAt(reported, "metadata", "name"))
 			applied, reported = manifestPath.Find(applied), reportedManifest(reported)
 		}
 		// An Object's status lags behind its spec, so the record and the values that go
@@ -26,7 +28,7 @@ func Observed(observed object.Node) History {
 		// The operator adds its finalizer before it acts on a workspace.
 		finalizers := object.Lookup(reported, "metadata", "finalizers")
 		live := &visible{workspace: applied, record: readAnnotation(applied), seen: finalizers != nil && finalizers.Len() > 0}
-		return newPast(live.named(t), Crossplane, live.record.compare(spec), live).inCluster(live, reported)
+		return newPast(live.named(t), Crossplane, live.record.compare(spec), live).inCluster(live, reported, applier)
 	}
 }
 
@@ -47,19 +49,28 @@ func AsLive(t Target, _ string) Past {
 	live := &visible{workspace: t.Object, record: readAnnotation(t.Object), seen: true}
 	generated := live.named(t)
 	generated.Object = live.undecorated(t.kind.rules.Implied())
-	past := newPast(generated, Crossplane, Unknown, live).inCluster(live, t.Object)
+	past := newPast(generated, Crossplane, Unknown, live)
 	past.preview = true
+	if live.record == nil || live.record.By == Crossplane {
+		return past.inCluster(live, t.Object, func(name string) bool { return isComposite(name) || isObject(name) })
+	}
+	// The other hosts will plan it without seeing the cluster.
+	past.host = live.record.By
+	if live.record.NoNamespace {
+		past.generated.Namespace = ""
+	}
 	return past
 }
 
-// inCluster returns the Past with what the cluster shows of the workspace.
-func (p Past) inCluster(live *visible, reported object.Node) Past {
+// inCluster returns the Past with what the cluster shows of the workspace. applier
+// recognises the name of the field manager that applies our output.
+func (p Past) inCluster(live *visible, reported object.Node, applier func(manager string) bool) Past {
 	p.Applied, p.Reported = live.workspace, reported
 	p.reportedRecord = live.record
 	if !object.Equal(recordPath.Find(reported), recordPath.Find(live.workspace)) {
 		p.reportedRecord = readAnnotation(reported)
 	}
-	p.Managers = readManagers(reported)
+	p.Managers = readManagers(reported, applier)
 	p.SizesByHand = sizesByHand(p.generated, reported, p.Managers)
 	return p
 }

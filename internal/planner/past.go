@@ -1,6 +1,8 @@
 package planner
 
 import (
+	"slices"
+
 	"github.com/workspace-defaults/function-workspace-defaults/internal/existing"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
@@ -23,6 +25,8 @@ type Past struct {
 	host Host
 	// reportedRecord is the record that the cluster shows, or nil.
 	reportedRecord *annotation
+	// firstPass is the record on an object that is our own output already, or nil.
+	firstPass *annotation
 	// preview asks for the workspace's defaults to be compared with today's even if
 	// nothing can hold them.
 	preview bool
@@ -43,12 +47,14 @@ const (
 // Host is a way in which our output reaches a cluster. Hosts differ in what they can hold.
 type Host string
 
-// The hosts.
+// The hosts. Records store these values.
 const (
 	// Crossplane sees the live object, and holds every value.
 	Crossplane Host = ""
 	// Kratix sees no cluster, and holds only sizes.
 	Kratix Host = "kratix"
+	// Decorate has no history, and holds nothing.
+	Decorate Host = "decorate"
 )
 
 // given stands for the defaults that a workspace was given earlier.
@@ -66,6 +72,23 @@ func newPast(t Target, host Host, spec SpecState, defaults given) Past {
 
 // New is the Past of a workspace that does not exist yet.
 func New(t Target, host Host) Past { return newPast(t, host, Changed, nothingYet{}) }
+
+// Unheld is the history of a host that writes records, but has none to read.
+func Unheld(t Target, _ string) Past { return New(t, Decorate).MaybeDecorated() }
+
+// MaybeDecorated returns the Past of an object that may have passed through us before, as
+// a file does that is decorated twice. If the object has every value that its annotation
+// lists, the new record lists those too.
+func (p Past) MaybeDecorated() Past {
+	obj := p.generated.Object
+	record := readAnnotation(obj)
+	paths, _ := record.paths()
+	lacks := func(path object.Path) bool { return object.Absent(path.Find(obj)) }
+	if record.isUnlisted() || len(paths) > 0 && !slices.ContainsFunc(paths, lacks) {
+		p.firstPass = record
+	}
+	return p
+}
 
 // nothingYet is what a new workspace has been given.
 type nothingYet struct{ existing.NoneYet }

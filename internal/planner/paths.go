@@ -31,6 +31,16 @@ func encodePaths(additions []plan.Decision) json.RawMessage {
 	return encoded
 }
 
+// joinPaths joins two encoded lists of paths, of which the first may be unlisted.
+func joinPaths(first, second json.RawMessage) json.RawMessage {
+	var a, b []json.RawMessage
+	if json.Unmarshal(first, &a) != nil || json.Unmarshal(second, &b) != nil {
+		return first
+	}
+	joined, _ := json.Marshal(append(a, b...)) // They were JSON a moment ago.
+	return joined
+}
+
 var errBadPath = errors.New("not a path")
 
 // decodePath reads one of the paths that encodePaths spells.

@@ -59,7 +59,7 @@ func planToday(own Target, p *policy.Policy, past Past, spec string) Result {
 		r.Today = own.kind.rules.Adapt(r.Today, past.Workspace)
 	}
 	r.Plan = r.Today
-	r.Record = Record{Spec: spec, unnamed: own.Name == ""}.of(r.Today)
+	r.Record = newRecord(own, past, spec).of(r.Today)
 	return r
 }
 

@@ -24,11 +24,20 @@ type Record struct {
 	// Spec is the fingerprint of the workspace as its generator wrote it.
 	Spec string
 
-	// unnamed says that the object had no name until Crossplane generated one.
-	unnamed   bool
+	// header has the annotation's fields, but for the paths.
+	header annotation
+	// firstPass is the record of an earlier pass over the same file, or nil.
+	firstPass *annotation
 	additions []plan.Decision
 	// paths is where the additions are, as the annotation spells it.
 	paths json.RawMessage
+}
+
+// newRecord returns the record of a workspace to which nothing is added.
+func newRecord(t Target, past Past, spec string) Record {
+	header := annotation{Version: annotationVersion, Spec: spec, By: past.host, Unnamed: t.Name == ""}
+	header.NoNamespace = past.host != Crossplane && t.Namespace == ""
+	return Record{Spec: spec, header: header, firstPass: past.firstPass}
 }
 
 // of returns a record of the same workspace that stands for what p adds.
@@ -45,14 +54,19 @@ func (r Record) of(p *plan.Plan) *Record {
 const annotationVersion = 1
 
 // annotation is the annotation's content. It is stored data: docs/formats.md gives
-// the format, and a change needs a new version and a reader for this one.
+// the format, and a field may be added only if an older release can do without it.
 //
 // It holds the places that we added to, but not the values. A hold takes those
 // from the cluster, so a forged record can bring in nothing new.
 type annotation struct {
 	Version int    `json:"v"`
 	Spec    string `json:"spec"`
-	Unnamed bool   `json:"unnamed,omitempty"`
+	// By is the host that wrote it. A preview needs that to tell what will be held.
+	By Host `json:"by,omitempty"`
+	// Unnamed and NoNamespace say that the object was planned without a name or a namespace.
+	// The live object has them, but they must not move it to another profile or wave.
+	Unnamed     bool `json:"unnamed,omitempty"`
+	NoNamespace bool `json:"noNamespace,omitempty"`
 	// Added is a list of stored paths, or unlisted. Only a hold needs it decoded.
 	Added json.RawMessage `json:"added,omitempty"`
 }
@@ -132,7 +146,11 @@ func isOurs(path object.Path) bool {
 // Annotation returns the record as the value for Annotation on the workspace. It
 // returns "" if the workspace's other annotations leave no room for one.
 func (r Record) Annotation(workspace object.Node) string {
-	a := annotation{Version: annotationVersion, Spec: r.Spec, Unnamed: r.unnamed, Added: r.paths}
+	a := r.header
+	a.Added = r.paths
+	if r.firstPass != nil {
+		a.Spec, a.Added = r.firstPass.Spec, joinPaths(r.firstPass.Added, r.paths)
+	}
 	room := roomForAnnotation(workspace)
 	// provider-kubernetes may copy the whole manifest, escaped, into one more
 	// annotation, so the paths get only a part of the room.

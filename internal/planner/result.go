@@ -90,12 +90,49 @@ func (r Result) State() State {
 }
 
 // Edits returns the plan's edits, with paths that start at the document.
-func (r Result) Edits() []object.Edit {
-	edits := r.Plan.Edits()
+func (r Result) Edits() []object.Edit { return r.fromDocument(r.Plan.Edits()) }
+
+// EditsWithRecord returns the plan's edits, and one that sets our annotation. Generators
+// copy their tenants' annotations, so it replaces any other value there.
+func (r Result) EditsWithRecord() []object.Edit {
+	old := recordPath.Find(r.Object)
+	if r.Annotation == "" || object.StringAt(old) == r.Annotation {
+		return r.Edits()
+	}
+	record := object.NewString(r.Annotation)
+	draft := r.DraftOn(r.Object)
+	if draft.Add(recordPath, record) || old == nil || old.Kind() == object.Map || old.Kind() == object.List {
+		// The cluster refuses an object that has something of another type in the way.
+		return r.fromDocument(draft.Edits())
+	}
+	return r.fromDocument(append(draft.Edits(), object.Edit{Parent: recordPath[:2], Key: Annotation, Value: record, Replaces: true}))
+}
+
+// fromDocument makes the paths of the object's edits start at the document.
+func (r Result) fromDocument(edits []object.Edit) []object.Edit {
 	for i := 0; len(r.Path) > 0 && i < len(edits); i++ {
 		edits[i].Parent = slices.Concat(r.Path, edits[i].Parent)
 	}
 	return edits
+}
+
+// UnrecordedSizes reports whether a workspace has sizes that may or may not be ours.
+func (r Result) UnrecordedSizes() bool { return len(r.UnrecordedPlaces()) > 0 }
+
+// UnrecordedPlaces returns the places that we size in which a workspace has a value, if it
+// has no record to say who put it there.
+func (r Result) UnrecordedPlaces() []object.Path {
+	record := readAnnotation(r.Object)
+	if record != nil && !record.isUnlisted() {
+		return nil
+	}
+	var paths []object.Path
+	for _, size := range r.Today.Sizes {
+		if !object.Absent(size.Path.Find(r.Object)) {
+			paths = append(paths, size.Path)
+		}
+	}
+	return paths
 }
 
 // describeHold says what a held workspace has, and what it would get.

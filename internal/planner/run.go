@@ -54,6 +54,9 @@ func (r *Run) Use(p *policy.Policy) {
 	}
 }
 
+// Policy returns the policy that is in use.
+func (r *Run) Policy() *policy.Policy { return r.policy }
+
 // Plan yields the result for each object of a document, and adds it to the run's totals.
 func (r *Run) Plan(doc Document) iter.Seq[Result] {
 	return func(yield func(Result) bool) {

@@ -32,14 +32,21 @@ type StoredValue struct {
 
 // Stored returns the result's record with its sizes.
 func (r Result) Stored() Stored {
-	stored := Stored{Spec: r.Record.Spec, Decorated: fingerprint(r.kind.rules.Tracked().Find(r.Decorated()))}
+	stored := store(r.Record.additions)
+	stored.Spec, stored.Decorated = r.Record.Spec, fingerprint(r.kind.rules.Tracked().Find(r.Decorated()))
 	for _, d := range r.completions {
 		if object.IsEmptyMap(d.Value) {
 			stored.Empty = append(stored.Empty, d.Path.String())
 		}
 	}
+	return stored
+}
+
+// store returns a record that has only the added values.
+func store(additions []plan.Decision) Stored {
+	var stored Stored
 	var template []plan.Decision
-	for _, d := range r.Record.additions {
+	for _, d := range additions {
 		value := StoredValue{Path: d.Path.String()}
 		if d.IsSize {
 			value.Size = d.Value.Text()
@@ -120,4 +127,20 @@ func (s *Stored) recall(today Result) *plan.Plan {
 		}
 	}
 	return current
+}
+
+// keptByKratix returns what Kratix will keep of the defaults that a live workspace has. It
+// cannot keep a value from the template that the policy has changed or removed.
+func keptByKratix(current *plan.Plan, today Result) *plan.Plan {
+	additions := current.Additions()
+	for i, d := range additions {
+		additions[i].IsSize = slices.ContainsFunc(current.Sizes, func(size plan.Size) bool { return size.Path.Equal(d.Path) })
+	}
+	stored := store(additions)
+	kept := stored.recall(today)
+	if !kept.Findings.Has(plan.TemplateChanged) || today.kind.rules.Equivalent(kept.Decorated(), current.Decorated()) {
+		return current
+	}
+	today.review(kept)
+	return kept
 }

@@ -28,6 +28,11 @@ type Embedded struct {
 	// Elsewhere says where the step gets a policy that the manifest doesn't show.
 	Elsewhere string
 
+	// Misplaced, if set, says why the step will not see the workspaces that it is meant for.
+	Misplaced string
+	// step is the index of a Composition's step.
+	step int
+
 	// Key is set for a key of an EnvironmentConfig.
 	Key string
 	// Unmarked says that the key's value doesn't look like a policy. It is one
@@ -87,12 +92,6 @@ func Find(doc object.Node) []Embedded {
 	return found
 }
 
-// RunsOurStep reports whether obj is a Composition or a Promise that decorates what it generates.
-func RunsOurStep(obj object.Node) bool {
-	kind := groupKindOf(obj).kind
-	return slices.Contains([]string{"Composition", "CompositionRevision", "Promise"}, kind) && len(Find(obj)) > 0
-}
-
 // hasHeader reports whether doc is meant as a policy, even if half of its header is wrong.
 func hasHeader(doc object.Node) bool {
 	gk := groupKindOf(doc)
@@ -108,12 +107,13 @@ func entriesAt(n object.Node, keys ...string) []object.Node {
 // inComposition returns the policy of each step that calls our function.
 func inComposition(composition object.Node) []Embedded {
 	var found []Embedded
-	for _, step := range entriesAt(composition, "spec", "pipeline") {
+	steps := entriesAt(composition, "spec", "pipeline")
+	for i, step := range steps {
 		input := step.Get("input")
 		// Owners name Functions freely, so the name counts only if the input has no kind.
 		named := strings.Contains(object.StringAt(step, "functionRef", "name"), "workspace-defaults")
 		kind := object.StringAt(input, "kind")
-		e := Embedded{Holder: composition, Place: fmt.Sprintf("step %q", object.StringAt(step, "step"))}
+		e := Embedded{Holder: composition, Place: fmt.Sprintf("step %q", object.StringAt(step, "step")), step: i}
 		switch {
 		case named && (input == nil || len(input.Keys()) == 0):
 			e.Elsewhere = "has no input, so it uses the server's --policy, or else the built-in values"
@@ -123,6 +123,11 @@ func inComposition(composition object.Node) []Embedded {
 			continue
 		}
 		found = append(found, e)
+	}
+	// An earlier step of ours does no harm if the last one is in the right place.
+	if len(found) > 0 {
+		last := &found[len(found)-1]
+		last.Misplaced = misplacement(steps[:last.step], steps[last.step+1:], "step")
 	}
 	return found
 }

@@ -15,12 +15,13 @@ func inPromise(promise object.Node) []Embedded {
 	var found []Embedded
 	for _, workflow := range []string{"promise", "resource"} {
 		for _, pipeline := range entriesAt(promise, "spec", "workflows", workflow, "configure") {
-			for _, container := range entriesAt(pipeline, "spec", "containers") {
+			containers := entriesAt(pipeline, "spec", "containers")
+			for i, container := range containers {
 				e, ours := inContainer(container)
 				if !ours {
 					continue
 				}
-				e.Holder = promise
+				e.Holder, e.Misplaced = promise, misplacement(containers[:i], containers[i+1:], "name")
 				e.Place = fmt.Sprintf("%s pipeline %q, container %q", workflow, object.StringAt(pipeline, "metadata", "name"), object.StringAt(container, "name"))
 				found = append(found, e)
 			}

@@ -108,6 +108,7 @@ func Decide(p *plan.Plan, pod plan.Pod, d Defaults) Sizing {
 
 	p.Pod = decorated
 	warnOfOwnValues(p, *pod.Container(pod.Primary))
+	warnOfTinySizes(p, pod)
 	warnOfPodLimit(p)
 	return sizing
 }

@@ -10,9 +10,42 @@ func warnOfOwnValues(p *plan.Plan, own plan.Container) {
 		p.Report(plan.RequestAboveLimit, "its %s request (%s) is above its limit (%s), so its pod cannot be created; lower the request or raise the limit",
 			Resource, own.Request, own.Limit)
 	case own.Limit.Set && own.Limit.Bytes < MinSize:
-		p.Report(plan.TinyLimit, "its %s limit is under 1Mi, so its pod will be evicted; give it a unit such as Gi, or remove it", Resource)
+		p.Report(plan.TinyLimit, "its %s limit is under 1Mi, so its pod will be evicted; %s", Resource, mendUnit)
 	case own.Request.Set && own.Request.Bytes == 0:
 		p.Report(plan.ZeroRequest, "its %s request is 0, so the scheduler reserves no disk for it; raise the request or remove it", Resource)
+	case isTiny(own.Request):
+		p.Report(plan.ZeroRequest, "its %s request is under 1Mi, so the scheduler reserves next to no disk for it; %s", Resource, mendUnit)
+	}
+}
+
+// mendUnit is the advice for a size that is under 1Mi.
+const mendUnit = "give it a unit such as Gi, or remove it"
+
+// isTiny reports whether a size is so small that its unit must be a slip. 500m is one byte.
+func isTiny(size Size) bool { return size.Bytes > 0 && size.Bytes < MinSize }
+
+// warnOfTinySizes covers the pod's own sizes, except for those of its primary container.
+func warnOfTinySizes(p *plan.Plan, own plan.Pod) {
+	for _, c := range own.Containers {
+		switch {
+		case c.Name == own.Primary:
+		case isTiny(c.Limit):
+			p.Report(plan.TinyLimit, "the %s limit of its container %s is under 1Mi, so its pod will be evicted; %s", Resource, c.Name, mendUnit)
+		case isTiny(c.Request):
+			p.Report(plan.ZeroRequest, "the %s request of its container %s is under 1Mi, so the scheduler reserves next to no disk for it; %s", Resource, c.Name, mendUnit)
+		}
+	}
+	for _, dir := range own.EmptyDirs {
+		if isTiny(dir.SizeLimit) {
+			p.Report(plan.TinyLimit, "the size limit of its volume %s is under 1Mi, so its pod will be evicted; %s", dir.Name, mendUnit)
+		}
+	}
+}
+
+// WarnOfTinyClaim warns if a volume's share of a persistent claim is under 1Mi.
+func WarnOfTinyClaim(p *plan.Plan, volume string, size Size) {
+	if isTiny(size) {
+		p.Report(plan.TinyLimit, "the size of its volume %s is under 1Mi, so its claim has no room for it; %s", volume, mendUnit)
 	}
 }
 

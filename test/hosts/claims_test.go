@@ -58,8 +58,9 @@ func provision(obj map[string]any) devStorage {
 }
 
 func TestNoVolumeMovesAndNoClaimShrinks(t *testing.T) {
-	grown := 0
-	forSamples(t, 200, generator.devWorkspace, func(s sample) error {
+	policies := rounds(200)
+	var grown uint64
+	forSamples(t, policies, generator.devWorkspace, func(s sample) error {
 		before, after := provision(s.before), provision(s.after)
 		if diff := cmp.Diff(before.ephemeral, after.ephemeral); diff != "" || before.storageType != after.storageType {
 			return fmt.Errorf("a volume moved, came or went:\n%s", diff)
@@ -72,7 +73,7 @@ func TestNoVolumeMovesAndNoClaimShrinks(t *testing.T) {
 		}
 		return nil
 	})
-	if grown < 20 {
+	if grown < policies/10 {
 		t.Errorf("only %d claims were sized, too few to show much", grown)
 	}
 }

@@ -180,8 +180,9 @@ func gainsCapBesideOwnLimit(before, after *corev1.Pod) bool {
 }
 
 func TestNeverHarmful(t *testing.T) {
-	valid, limited := 0, 0
-	forSamples(t, 400, generator.pulumiObject, func(s sample) error {
+	policies := rounds(400)
+	var valid, limited uint64
+	forSamples(t, policies, generator.pulumiObject, func(s sample) error {
 		before, after := derivePod(s.before), derivePod(s.after)
 		if !isValid(before) {
 			return nil
@@ -192,13 +193,14 @@ func TestNeverHarmful(t *testing.T) {
 		}
 		return errors.Join(validate(after), checkNotShadowed(before, after), checkNotCapped(before, after, "share"))
 	})
-	if valid < 2000 || limited < 100 {
+	if valid < 5*policies || limited < policies/4 {
 		t.Errorf("%d pods were valid to begin with and %d got a cap beside their own limit, too few to show much", valid, limited)
 	}
 }
 
 func TestDevWorkspaceIsNotCapped(t *testing.T) {
 	limited := 0
+	// Few samples have a limit of their own, so this takes all its rounds outside CI too.
 	forSamples(t, 300, generator.devWorkspace, func(s sample) error {
 		before, after := derivePod(s.before), derivePod(s.after)
 		if !isValid(before) {
@@ -260,9 +262,9 @@ func checkExpanded(before, after *corev1.Pod) error {
 
 // make e2e puts the same pairs to the real API server.
 func TestClashingTemplateIsHarmlessAndStable(t *testing.T) {
-	const rounds = 3000
-	warned := 0
-	for seed := range uint64(rounds) {
+	seeds := rounds(3000)
+	var warned uint64
+	for seed := range seeds {
 		text, own := cases.Clash(t, seed)
 		policy, err := defaults.Load([]byte(text))
 		if err != nil {
@@ -287,7 +289,7 @@ func TestClashingTemplateIsHarmlessAndStable(t *testing.T) {
 			t.Fatalf("seed %d: %v\n%s%s", seed, err, text, must(json.Marshal(own)))
 		}
 	}
-	if warned < rounds/4 {
+	if warned < seeds/4 {
 		t.Errorf("only %d rounds had a conflict, too few to show much", warned)
 	}
 }

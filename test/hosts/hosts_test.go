@@ -51,6 +51,15 @@ func allHosts(t *testing.T) []host {
 	}
 }
 
+// rounds returns how many seeds a property gets. Outside CI it gets a tenth of them, so
+// that make test stays quick.
+func rounds(inCI uint64) uint64 {
+	if os.Getenv("CI") == "true" {
+		return inCI
+	}
+	return inCI / 10
+}
+
 func must[T any](value T, err error) T {
 	if err != nil {
 		panic(err)
@@ -114,7 +123,9 @@ func runKratix(t *testing.T, policy string, obj map[string]any) (output, error) 
 	}
 	must(0, yaml.Unmarshal(must(os.ReadFile(filepath.Join(step.MetadataDir, "status.yaml"))), &status))
 	ours := status.WorkspaceDefaults
-	return output{cases.Parse(t, string(must(os.ReadFile(path)))), strings.Join(append(ours.Warnings, ours.Notes...), "\n"), len(ours.Warnings) > 0}, nil
+	decorated := cases.Parse(t, string(must(os.ReadFile(path))))
+	dropRecord(decorated, obj)
+	return output{decorated, strings.Join(append(ours.Warnings, ours.Notes...), "\n"), len(ours.Warnings) > 0}, nil
 }
 
 type fatalError string
@@ -167,12 +178,18 @@ func startFunction(t *testing.T) func(*testing.T, string, map[string]any) (outpu
 	}
 }
 
-// dropRecord takes out the one thing that only the function adds, and the maps
-// that were made just to hold it.
+// dropRecord takes out the record, which not every host adds, and the maps that were made
+// just to hold it.
 func dropRecord(decorated, original map[string]any) {
 	child := func(m map[string]any, key string) map[string]any {
 		value, _ := m[key].(map[string]any)
 		return value
+	}
+	items, _ := decorated["items"].([]any)
+	for i, item := range items {
+		if fields, isMap := item.(map[string]any); isMap {
+			dropRecord(fields, original["items"].([]any)[i].(map[string]any))
+		}
 	}
 	for decorated["kind"] == "Object" {
 		manifest := func(m map[string]any) map[string]any {

@@ -42,7 +42,7 @@ func forSamples(t *testing.T, policies uint64, draw func(generator) map[string]a
 }
 
 func TestOnlyAdditions(t *testing.T) {
-	forSamples(t, 200, generator.anyObject, func(s sample) error { return checkKept("", s.before, s.after) })
+	forSamples(t, rounds(200), generator.anyObject, func(s sample) error { return checkKept("", s.before, s.after) })
 }
 
 // checkKept checks that after has every value of before, in the same place.
@@ -78,7 +78,7 @@ func checkKept(path string, before, after any) error {
 }
 
 func TestStable(t *testing.T) {
-	forSamples(t, 300, generator.anyObject, func(s sample) error {
+	forSamples(t, rounds(300), generator.anyObject, func(s sample) error {
 		if again := s.loaded.Plan(s.after); len(again.Added) > 0 {
 			return fmt.Errorf("decorating again adds %v", again.Added)
 		}
@@ -94,7 +94,7 @@ func TestStable(t *testing.T) {
 
 func TestSameInEveryHost(t *testing.T) {
 	hosts := allHosts(t)
-	forSamples(t, 30, generator.anyObject, func(s sample) error {
+	forSamples(t, rounds(30), generator.anyObject, func(s sample) error {
 		warned := len(s.loaded.Plan(s.before).Warnings) > 0
 		for _, h := range hosts {
 			got, err := h.run(t, s.policy, s.before)

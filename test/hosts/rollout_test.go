@@ -1,110 +1,27 @@
 package hosts
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
-	"io"
 	"maps"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"testing"
 
-	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	"github.com/google/go-cmp/cmp"
-	"google.golang.org/grpc"
-	"google.golang.org/protobuf/types/known/structpb"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
 	"github.com/workspace-defaults/function-workspace-defaults/defaults"
-	"github.com/workspace-defaults/function-workspace-defaults/kratix"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/explain"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/policy"
 	"github.com/workspace-defaults/function-workspace-defaults/test/cases"
 	"github.com/workspace-defaults/function-workspace-defaults/test/operator"
-	"github.com/workspace-defaults/function-workspace-defaults/test/platform"
 )
-
-// fleet holds workspaces by name.
-type fleet map[string]map[string]any
-
-// A holdingHost runs the step over a generated fleet, and returns what ships.
-// It returns nil if the run failed.
-type holdingHost func(policy string, generated fleet) fleet
-
-// crossplaneHost is a stand-in for Crossplane. Every other workspace is in an
-// Object, whose status lags by up to two runs.
-func crossplaneHost(t *testing.T, client fnv1.FunctionRunnerServiceClient, random *rand.Rand, existing fleet) holdingHost {
-	applied := map[string][]map[string]any{}
-	for name, workspace := range existing {
-		applied[name] = []map[string]any{workspace}
-	}
-	wrapped := func(name string) bool { return name[len(name)-1]%2 == 0 }
-	resource := func(name string, manifest, reported map[string]any) *fnv1.Resource {
-		if wrapped(name) {
-			manifest = map[string]any{
-				"apiVersion": "kubernetes.crossplane.io/v1alpha2", "kind": "Object",
-				"spec":   map[string]any{"forProvider": map[string]any{"manifest": manifest}},
-				"status": map[string]any{"atProvider": map[string]any{"manifest": reported}},
-			}
-		}
-		return &fnv1.Resource{Resource: must(structpb.NewStruct(clone(manifest)))}
-	}
-	return func(policy string, generated fleet) fleet {
-		desired, observed := map[string]*fnv1.Resource{}, map[string]*fnv1.Resource{}
-		for _, name := range slices.Sorted(maps.Keys(generated)) {
-			desired[name] = resource(name, generated[name], nil)
-			if versions := applied[name]; versions != nil {
-				last := len(versions) - 1
-				observed[name] = resource(name, versions[last], versions[max(0, last-random.IntN(3))])
-			}
-		}
-		req := &fnv1.RunFunctionRequest{
-			Input: must(structpb.NewStruct(cases.Parse(t, policy))), Desired: &fnv1.State{Resources: desired}, Observed: &fnv1.State{Resources: observed},
-		}
-		rsp := must(client.RunFunction(t.Context(), req, grpc.WaitForReady(true)))
-		if random.IntN(5) == 0 {
-			return nil // A later step failed.
-		}
-		shipped := fleet{}
-		for name, r := range rsp.GetDesired().GetResources() {
-			shipped[name] = r.GetResource().AsMap()
-			if wrapped(name) {
-				shipped[name], _, _ = unstructured.NestedMap(shipped[name], "spec", "forProvider", "manifest")
-			}
-			applied[name] = append(applied[name], shipped[name])
-		}
-		return shipped
-	}
-}
-
-func kratixHost(t *testing.T, random *rand.Rand, existing fleet) holdingHost {
-	request := &platform.Request{}
-	if len(existing) > 0 {
-		request.Status = map[string]any{"lastSuccessfulConfigureWorkflowTime": "2026-01-01T00:00:00Z"}
-	}
-	return func(policy string, generated fleet) fleet {
-		troubles := []platform.Pipeline{{Fails: true}, {DryRun: true}, {Control: "suspend: true"}, {Restarts: 1}, {}, {}, {}, {}, {}, {}}
-		pipeline := troubles[random.IntN(len(troubles))]
-		pipeline.Output = map[string]string{}
-		for name, workspace := range generated {
-			pipeline.Output[name+".yaml"] = string(must(yaml.Marshal(workspace)))
-		}
-		output := request.Run(t, pipeline, func(dirs platform.Dirs) error {
-			return kratix.Step{InputDir: dirs.Input, OutputDir: dirs.Output, MetadataDir: dirs.Metadata, DryRun: pipeline.DryRun, PolicyInline: &policy}.Run(io.Discard)
-		})
-		if !pipeline.Ships() {
-			return nil
-		}
-		shipped := fleet{}
-		for name := range generated {
-			shipped[name] = cases.Parse(t, output[name+".yaml"])
-		}
-		return shipped
-	}
-}
 
 // owner edits a policy and a generator at random.
 type owner struct {
@@ -188,7 +105,14 @@ func derivedPod(stack map[string]any) string {
 }
 
 // rolloutTally counts how often each part of the property was reached.
-type rolloutTally struct{ held, released, regenerated int }
+type rolloutTally struct{ held, released, regenerated, predicted uint64 }
+
+// shipment is a workspace as it was last shipped, and what it was made from.
+type shipment struct {
+	live, source map[string]any
+	// policy is empty until the step has shipped it.
+	policy string
+}
 
 // checkRollout runs one life of a fleet. A spec that stays the same in every run
 // between two edits also shows that nothing alternates.
@@ -198,48 +122,76 @@ func checkRollout(t *testing.T, seed uint64, tally *rolloutTally, newHost func(*
 		o.generate(fmt.Sprint("w", i))
 	}
 	// Half of the fleets exist before the step is added.
-	live, source := fleet{}, fleet{}
+	existing, last := fleet{}, map[string]shipment{}
 	if seed%2 == 0 {
-		live, source = maps.Clone(o.generated), maps.Clone(o.generated)
+		existing = maps.Clone(o.generated)
 	}
-	run := newHost(o.random, live)
-	lastPolicy := ""
+	for name, workspace := range existing {
+		last[name] = shipment{live: workspace, source: workspace}
+	}
+	run := newHost(o.random, existing)
+	hasRun := false
 	for step := range 25 {
 		// Nothing is edited until the step has run once.
-		if lastPolicy != "" && o.random.IntN(3) > 0 {
+		if hasRun && o.random.IntN(3) > 0 {
 			o.edit()
 		}
 		shipped := run(o.policy(), o.generated)
+		hasRun = hasRun || len(shipped) == len(o.generated)
 		policy := must(defaults.Load([]byte(o.policy())))
 		for name, got := range shipped {
 			today := clone(o.generated[name])
 			policy.Decorate(today)
-			regenerated, outdated := !cmp.Equal(source[name], o.generated[name]), podOf(live[name]) != podOf(today)
-			var diff string
-			switch {
-			case regenerated:
-				diff = cmp.Diff(podOf(today), podOf(got))
-				tally.regenerated++
-			case o.releases(name) && o.policy() != lastPolicy:
-				diff = cmp.Diff(podOf(today), podOf(got))
-				if outdated {
-					tally.released++
-				}
-			default:
-				diff = cmp.Diff(live[name]["spec"], got["spec"])
-				if outdated {
-					tally.held++
-				}
+			if err := o.checkShipment(name, last[name], today, got, tally); err != nil {
+				t.Fatalf("seed %d, step %d: %s (released: %t) under\n%s\n%v", seed, step, name, o.releases(name), o.policy(), err)
 			}
-			if diff != "" {
-				t.Fatalf("seed %d, step %d: %s (regenerated: %t, released: %t) under\n%s\n-want, +got:\n%s", seed, step, name, regenerated, o.releases(name), o.policy(), diff)
-			}
-			live[name], source[name] = got, o.generated[name]
-		}
-		if shipped != nil {
-			lastPolicy = o.policy()
+			last[name] = shipment{live: got, source: o.generated[name], policy: o.policy()}
 		}
 	}
+}
+
+// checkShipment checks that a workspace got today's defaults if it was regenerated or
+// released, and kept its spec otherwise. It also checks that explain said so beforehand.
+func (o *owner) checkShipment(name string, last shipment, today, got map[string]any, tally *rolloutTally) error {
+	regenerated, outdated := !cmp.Equal(last.source, o.generated[name]), podOf(last.live) != podOf(today)
+	newPolicy := o.policy() != last.policy
+	var diff string
+	switch {
+	case regenerated:
+		diff = cmp.Diff(podOf(today), podOf(got))
+		tally.regenerated++
+	case o.releases(name) && newPolicy:
+		diff = cmp.Diff(podOf(today), podOf(got))
+		if outdated {
+			tally.released++
+		}
+	default:
+		diff = cmp.Diff(last.live["spec"], got["spec"])
+		if outdated {
+			tally.held++
+		}
+	}
+	if diff != "" {
+		return fmt.Errorf("regenerated: %t; -want, +got:\n%s", regenerated, diff)
+	}
+	if regenerated || !newPolicy || last.policy == "" {
+		return nil
+	}
+	predicted := predictsChange(last.live, last.policy, o.policy())
+	if predicted {
+		tally.predicted++
+	}
+	if change := cmp.Diff(last.live["spec"], got["spec"]); predicted != (change != "") {
+		return fmt.Errorf("explain predicted a change: %t, against\n%s\nfor %s\n-before, +after:\n%s", predicted, last.policy, must(json.Marshal(last.live)), change)
+	}
+	return nil
+}
+
+// predictsChange reports whether explain --against says that a shipped workspace changes now.
+func predictsChange(shipped map[string]any, oldPolicy, newPolicy string) bool {
+	req := explain.Request{Policy: must(policy.Parse("new", []byte(newPolicy))), Against: must(policy.Parse("old", []byte(oldPolicy)))}
+	against := must(explain.Files(nil, bytes.NewReader(must(json.Marshal(shipped))), req)).Against
+	return against.Now+against.Released > 0
 }
 
 func TestNoSpecChangesUnasked(t *testing.T) {
@@ -251,11 +203,12 @@ func TestNoSpecChangesUnasked(t *testing.T) {
 		"Kratix": func(random *rand.Rand, existing fleet) holdingHost { return kratixHost(t, random, existing) },
 	} {
 		var tally rolloutTally
-		for seed := range uint64(30) {
+		seeds := rounds(30)
+		for seed := range seeds {
 			checkRollout(t, seed, &tally, newHost)
 		}
 		t.Logf("%s: %+v", name, tally)
-		if tally.held < 500 || tally.released < 50 || tally.regenerated < 50 {
+		if tally.held < 17*seeds || 3*tally.released < 5*seeds || 3*tally.regenerated < 5*seeds || tally.predicted < seeds {
 			t.Errorf("%s reached too few cases to show much: %+v", name, tally)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"sigs.k8s.io/yaml"
 )
@@ -15,6 +16,20 @@ import (
 // Request is a resource request, of which only the status matters here.
 type Request struct {
 	Status map[string]any
+
+	successes int
+}
+
+// List makes the status name the Promise's pipelines, as Kratix does when a workflow starts.
+func (r *Request) List(names ...string) {
+	var pipelines []any
+	for _, name := range names {
+		pipelines = append(pipelines, map[string]any{"name": name})
+	}
+	if r.Status == nil {
+		r.Status = map[string]any{}
+	}
+	r.Status["kratix"] = map[string]any{"workflows": map[string]any{"pipelines": pipelines}}
 }
 
 // Pipeline is one run of one pipeline, up to our step.
@@ -85,8 +100,10 @@ func (r *Request) Run(tb testing.TB, p Pipeline, step func(Dirs) error) map[stri
 		r.Status = map[string]any{}
 	}
 	maps.Copy(r.Status, reported)
-	if p.Ships() && !p.MoreFollow {
-		r.Status["lastSuccessfulConfigureWorkflowTime"] = "2026-01-01T00:00:00Z"
+	// Kratix counts a dry run as a success too.
+	if p.Control == "" && !p.MoreFollow {
+		r.successes++
+		r.Status["lastSuccessfulConfigureWorkflowTime"] = time.Date(2026, 1, 1, r.successes, 0, 0, 0, time.UTC).Format(time.RFC3339)
 	}
 	return output
 }

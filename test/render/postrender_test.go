@@ -53,7 +53,7 @@ func helmTemplate(t *testing.T) []byte {
 	helm("helm", "plugin install ./plugin")
 	v4 := helm("helm", template+"--post-renderer workspace-defaults"+policy)
 	t.Setenv("HELM_PLUGINS", t.TempDir())
-	v3 := helm("helm3", template+"--post-renderer function-workspace-defaults --post-renderer-args decorate"+policy)
+	v3 := helm("helm3", template+"--post-renderer function-workspace-defaults --post-renderer-args decorate --post-renderer-args --record"+policy)
 	if diff := cmp.Diff(cluster.Parse(t, v4), cluster.Parse(t, v3)); diff != "" {
 		t.Errorf("-Helm 4, +Helm 3:\n%s", diff)
 	}

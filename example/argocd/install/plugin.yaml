@@ -9,4 +9,4 @@ spec:
     args:
       - >-
         kustomize build . |
-        function-workspace-defaults decorate --policy "$WORKSPACE_POLICY" --namespace "$ARGOCD_APP_NAMESPACE"
+        function-workspace-defaults decorate --record --policy "$WORKSPACE_POLICY" --namespace "$ARGOCD_APP_NAMESPACE"

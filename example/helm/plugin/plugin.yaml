@@ -7,4 +7,4 @@ runtime: subprocess
 runtimeConfig:
   platformCommand:
     - command: function-workspace-defaults
-      args: [decorate]
+      args: [decorate, --record]

@@ -111,6 +111,9 @@ func (w *workspace) sizeClaim(p *plan.Plan, size storage.Default) {
 		return
 	}
 	for i, v := range w.volumes {
+		if !v.ephemeral {
+			storage.WarnOfTinyClaim(p, v.Name, v.size)
+		}
 		if v.implicit {
 			w.sizeProjects(p, &w.volumes[i], size)
 		} else if v.Name == projectsVolume && v.size.Set && !v.ephemeral {

@@ -64,7 +64,10 @@ func (e *edit) replaceInBlock(n, parent *syntax.Node, value object.Node) {
 	// What remains of the old line, such as a comment, stays on it.
 	w.value(value, column, parent.Kind() == object.List)
 	head, tail, _ := strings.Cut(w.text.String(), e.layout.newline)
-	if strings.HasPrefix(e.src[n.End():], "#") {
+	switch {
+	case strings.HasSuffix(e.src[n.Start():n.End()], "\n"): // A block scalar takes in its last line break.
+		head += e.layout.newline
+	case strings.HasPrefix(e.src[n.End():], "#"):
 		head += " "
 	}
 	if head != "" || n.Lead() < n.End() {

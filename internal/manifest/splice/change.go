@@ -45,7 +45,7 @@ func checkEdits(root object.Node, edits []object.Edit) error {
 		if parent == nil {
 			return fmt.Errorf("cannot add under %q: there is no such place", edit.Parent)
 		}
-		vacant := parent.Kind() == object.Map && object.Absent(parent.Get(edit.Key))
+		vacant := parent.Kind() == object.Map && (edit.Replaces || object.Absent(parent.Get(edit.Key)))
 		if !vacant && parent.Kind() != object.List {
 			return fmt.Errorf("cannot add %q: there is a value in the way", edit.Parent.Key(edit.Key))
 		}

@@ -30,7 +30,7 @@ func (e *edit) splice(start, end int, text string) {
 	e.splices = append(e.splices, Splice{Start: start, End: end, Text: e.share(text)})
 }
 
-// visit makes the edits whose paths start from n. For a null, the one edit
+// visit makes the edits whose paths start from n. For a scalar, the one edit
 // holds the value that replaces it.
 func (e *edit) visit(n, parent *syntax.Node, edits []object.Edit) {
 	if len(edits) > 0 && n.Anchor() != 0 && n.Style() != syntax.Alias {
@@ -39,7 +39,7 @@ func (e *edit) visit(n, parent *syntax.Node, edits []object.Edit) {
 	switch {
 	case len(edits) == 0 && len(e.changedAnchors) == 0:
 		// Nothing below n can change.
-	case len(edits) > 0 && n.Kind() == object.Null:
+	case len(edits) > 0 && n.Kind() != object.Map && n.Kind() != object.List:
 		e.replace(n, parent, edits[0].Value)
 	case n.Style() == syntax.Alias:
 		e.visitAlias(n, parent, edits)
@@ -123,7 +123,7 @@ func (e *edit) extend(n, parent *syntax.Node, more object.Node) {
 	}
 }
 
-// replace writes value in place of a null, an empty collection or an alias.
+// replace writes value in place of a scalar, an empty collection or an alias.
 func (e *edit) replace(n, parent *syntax.Node, value object.Node) {
 	if parent.Style() == syntax.Block {
 		e.replaceInBlock(n, parent, value)
