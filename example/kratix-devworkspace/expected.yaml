@@ -33,6 +33,8 @@ kind: DevWorkspace
 metadata:
   name: review
   namespace: team-a
+  annotations:
+    workspacedefaults.fn.crossplane.io/applied: "{\"v\":1,\"spec\":\"946ba17494be87ecc0edfa1c838adaef\",\"by\":\"kratix\",\"added\":[[\"spec\",\"template\",\"components\",{\"name\":\"tools\"},\"attributes\",\"container-overrides\",\"resources\",\"requests\",\"ephemeral-storage\"],[\"spec\",\"template\",\"components\",{\"name\":\"projects\"},\"volume\",\"size\"]]}"
 spec:
   started: true
   template:

@@ -35,6 +35,8 @@ kind: Stack
 metadata:
   name: website
   namespace: team-a
+  annotations:
+    workspacedefaults.fn.crossplane.io/applied: "{\"v\":1,\"spec\":\"c2ceeef637680b5a0643e4102d483e5f\",\"by\":\"kratix\",\"added\":[[\"spec\",\"workspaceTemplate\",\"spec\",\"podTemplate\",\"spec\",\"containers\",{\"name\":\"pulumi\"},\"resources\",\"requests\",\"ephemeral-storage\"],[\"spec\",\"workspaceTemplate\",\"spec\",\"podTemplate\",\"spec\",\"containers\",{\"name\":\"pulumi\"},\"resources\",\"limits\",\"ephemeral-storage\"],[\"spec\",\"workspaceTemplate\",\"spec\",\"podTemplate\",\"spec\",\"volumes\",{\"name\":\"share\"},\"emptyDir\",\"sizeLimit\"]]}"
 spec:
   stack: team-a-website
   projectRepo: https://github.com/pulumi/examples

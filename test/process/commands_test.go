@@ -164,7 +164,7 @@ func TestKratixKilledAndRestarted(t *testing.T) {
 	if got := execute(t, "", "", args...); got.code != 0 {
 		t.Fatalf("the restart gave %+v", got)
 	}
-	want, entries := execute(t, "", stack, "decorate").stdout, must(os.ReadDir(output))
+	want, entries := execute(t, "", stack, "decorate", "--record").stdout, must(os.ReadDir(output))
 	if len(entries) != count || len(must(os.ReadDir(metadata))) != 1 {
 		t.Errorf("%d files are in the output, want %d, or one strayed into the metadata", len(entries), count)
 	}
