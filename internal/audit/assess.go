@@ -37,18 +37,19 @@ type assessment struct {
 	findings []Finding
 }
 
+// observe returns as much of an assessment as needs no policy.
+func (f *Fleet) observe(w *workspace) *assessment {
+	return &assessment{workspace: w, fleet: f, pod: f.pods[w.podOwner()], use: f.peaks[w.podOwner()]}
+}
+
 // assess plans a workspace under a policy. It makes no finding yet.
 func (f *Fleet) assess(w *workspace, p *policy.Policy) *assessment {
-	a := &assessment{workspace: w, fleet: f, pod: f.pods[w.podOwner()], use: f.peaks[w.podOwner()], given: map[place]bool{}}
+	a := f.observe(w)
+	a.given = map[place]bool{}
 	var manifest any
 	_ = json.Unmarshal(w.manifest, &manifest) // newWorkspace encoded it.
 	a.result = planner.Find(object.FromGo(manifest), planner.Scope{})[0].Plan(p, planner.AsLive)
-	kind := policy.Kind{Name: w.Kind}
-	if !a.isPulumi() {
-		kind = policy.DevWorkspace
-	}
-	subject := policy.Subject{Name: a.result.Name, Namespace: w.Namespace, Object: object.Read(a.result.Object)}
-	a.defaults = p.Select(kind, subject).Settings.Storage
+	a.defaults = a.result.Settings.Storage
 
 	rules := f.rules[w.Namespace]
 	if a.pod == nil {
@@ -107,8 +108,13 @@ func (a *assessment) installed() bool {
 	case a.failed != nil && a.failed.brokenInstall != nil && !a.podIsNewerThan(a.failed.time):
 		return false
 	}
-	// The kubelet's figures are late, so they may be from the middle of the install.
-	return a.use.measuredAt.IsZero() || !a.use.measuredAt.Before(a.readyAt)
+	return a.isAfterInstall(a.use.measuredAt)
+}
+
+// isAfterInstall reports whether a figure is from after the last install, as far as is known.
+// The kubelet's figures are late, so that of an installed pod may be from the middle of its install.
+func (a *assessment) isAfterInstall(measuredAt time.Time) bool {
+	return measuredAt.IsZero() || !measuredAt.Before(a.readyAt)
 }
 
 // reclaimed reports whether, under the policy, the operator removes the pod after each update.

@@ -27,20 +27,26 @@ type scarcity struct {
 func (f *Fleet) scarcity() scarcity {
 	s := scarcity{factor: 1, largestNode: f.largestNode()}
 	var factors []float64
-	var tooFull []string
+	var tooFull, unsettled []string
 	evidence := map[float64]string{}
 	for _, name := range slices.Sorted(maps.Keys(f.nodes)) {
 		allocatable := f.nodes[name].allocatable
-		room, known := f.roomOn(name)
+		room, uncertain, known := f.roomOn(name)
 		if !known || allocatable == 0 {
 			continue
 		}
 		factor := float64(allocatable) / float64(max(room, 1))
 		evidence[factor] = fmt.Sprintf("On node %s the scheduler counts %s, but workspaces have room for %s before the kubelet evicts.", name, amount(allocatable), amount(room))
-		if factor > maxScarcity {
-			tooFull = append(tooFull, name)
-		} else {
+		if uncertain > 0 {
+			unsettled = append(unsettled, name)
+		}
+		switch {
+		case factor <= maxScarcity:
 			factors = append(factors, factor)
+		case plan.Sum(room, uncertain) >= allocatable/maxScarcity:
+			factors = append(factors, maxScarcity)
+		default:
+			tooFull = append(tooFull, name)
 		}
 	}
 	if len(factors) > 0 {
@@ -50,6 +56,9 @@ func (f *Fleet) scarcity() scarcity {
 	}
 	if s.factor > 1 && evidence[s.factor] != "" {
 		s.notes = append(s.notes, evidence[s.factor]+" Requests are raised to allow for that.")
+	}
+	if len(unsettled) > 0 {
+		s.notes = append(s.notes, "Warning: the room on "+someOf(unsettled)+" is uncertain, as installs are in progress there. The requests are safe, but a later run may find that less will do.")
 	}
 	if len(tooFull) > 0 {
 		s.notes = append(s.notes, fmt.Sprintf("Warning: requests do not make up for %s, where under 1/%d of the allocatable disk is left for workspaces. Free or add disk there.", someOf(tooFull), maxScarcity))

@@ -17,7 +17,7 @@ var codes = []codeMeaning{
 	{plan.BrokenInstall, "updates fail on a full disk or half an install"},
 	{plan.Locked, "updates fail on a lock that was left behind"},
 	{plan.UpdateHung, "the Stack waits for an update that will not end"},
-	{plan.UpdateFailed, "the last update ended with its pod"},
+	{plan.UpdateFailed, "the last update was cut off"},
 	{plan.Unschedulable, "no node has disk for the pod"},
 	{plan.OutOfSync, "the Stack's sizes will not reach its Workspace"},
 	{plan.Evicted, "evicted for disk"},

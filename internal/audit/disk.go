@@ -5,6 +5,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/storage"
 )
@@ -70,9 +71,20 @@ type nodeDisk struct {
 	headroom int64
 	// workspaceBytes is what all workspaces use. foreignBytes is the part of that in namespaces that were not read.
 	workspaceBytes, foreignBytes int64
-	// used has each workspace that was there, keyed by Ref.podOwner. One that
-	// the kubelet had no figures for has taken nothing yet.
-	used map[Ref]int64
+	// lateBytes is what workspaces that have installed are taken to use beyond their figures.
+	// uncertainBytes is the most that those which still install may use beyond theirs.
+	lateBytes, uncertainBytes int64
+	// pods has each workspace that was there, keyed by Ref.podOwner.
+	pods map[Ref]podSample
+}
+
+// podSample is one pod at one moment.
+type podSample struct {
+	used int64
+	// whole says that no figure was missing, and initialized that its install had ended.
+	whole, initialized bool
+	// measuredAt is zero if the kubelet did not say.
+	measuredAt time.Time
 }
 
 // hasImageDisk reports whether images are on a disk of their own. The statistics

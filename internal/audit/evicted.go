@@ -87,7 +87,7 @@ func (a *assessment) mendNode(e *eviction, unsafe bool) (f fix, mended bool) {
 	}
 	switch {
 	case unsafe || exposed:
-		return fix{advice: raise}, false
+		return fix{advice: raise, raisesRequest: true}, false
 	case a.actedOnSince(e):
 		return fix{advice: "None is needed. It has a request that covers its use, and that node is no longer at risk."}, true
 	}

@@ -157,3 +157,12 @@ func (f fit) waysOut() string {
 	}
 	return advice
 }
+
+// afterFit warns against a fix that rolls out the policy, for a fleet that would not fit under it.
+func (f Finding) afterFit() Finding {
+	if slices.Contains([]string{plan.NoRequest.Name, plan.Stale.Name, plan.Held.Name}, f.Code) || f.fix.raisesRequest {
+		f.fix.advice = "First mend WouldNotFit, starting from audit --suggest, as this policy would leave workspaces without a node. " + f.fix.advice
+		f.Fix = f.fix.String()
+	}
+	return f
+}

@@ -22,16 +22,3 @@ func (f *Fleet) noteHistory(h *History) {
 		f.peaks[ref.podOwner()] = &peak{Usage: use, whole: true}
 	}
 }
-
-// roomOn returns how much the workspaces on a node can use in all before the kubelet evicts.
-func (f *Fleet) roomOn(name string) (room int64, known bool) {
-	if f.history != nil {
-		room, known = f.history.RoomBytes[name]
-		return room, known
-	}
-	disk := f.nodes[name].disk
-	if disk == nil {
-		return 0, false
-	}
-	return max(0, disk.workspaceBytes+disk.headroom), true
-}

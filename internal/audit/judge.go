@@ -41,7 +41,8 @@ func (f *Fleet) Judge(p *policy.Policy) *Report {
 	}
 	r.fit = f.fit(demands)
 	if len(r.fit.left) > 0 {
-		r.Findings = append(r.Findings, newFinding(plan.WouldNotFit, Ref{Kind: "Fleet"}, fix{advice: r.fit.waysOut()}, r.fit.describe()))
+		advice := "Unless these are the sizes that audit --suggest gives, start from those. " + r.fit.waysOut()
+		r.Findings = append(r.Findings, newFinding(plan.WouldNotFit, Ref{Kind: "Fleet"}, fix{advice: advice}, r.fit.describe()))
 	}
 	unsafe := f.unsafeNodes(r.Nodes)
 	for i, a := range evicted {
@@ -57,7 +58,12 @@ func (f *Fleet) Judge(p *policy.Policy) *Report {
 	})
 	// Within a code, warnings come before notes, and then the fullest come first.
 	for _, w := range r.Workspaces {
-		r.Findings = append(r.Findings, findings[w.Ref]...)
+		for _, finding := range findings[w.Ref] {
+			if len(r.fit.left) > 0 {
+				finding = finding.afterFit()
+			}
+			r.Findings = append(r.Findings, finding)
+		}
 	}
 	slices.SortStableFunc(r.Findings, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(rank(a.Code), rank(b.Code)), cmp.Compare(a.Code, b.Code), cmp.Compare(b.Severity, a.Severity))

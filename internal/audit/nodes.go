@@ -82,13 +82,13 @@ func expect(demands []demand) {
 func (f *Fleet) judgeNodes(demands []demand, evictors map[string]bool) []Node {
 	expect(demands)
 	byOwner := map[Ref]demand{}
-	running := map[string]map[Ref]int64{}
+	running := map[string]map[Ref]podSample{}
 	for _, d := range demands {
 		byOwner[d.owner] = d
 		if running[d.node] == nil {
-			running[d.node] = map[Ref]int64{}
+			running[d.node] = map[Ref]podSample{}
 		}
-		running[d.node][d.owner] = 0
+		running[d.node][d.owner] = podSample{}
 	}
 	// Those that wait for a node get one before any other moves.
 	queue := slices.DeleteFunc(slices.Clone(demands), func(d demand) bool { return !d.wantsPod })
@@ -98,14 +98,14 @@ func (f *Fleet) judgeNodes(demands []demand, evictors map[string]bool) []Node {
 	for _, name := range slices.Sorted(maps.Keys(f.nodes)) {
 		n := f.nodes[name]
 		// A node that was not measured is known to hold only the pods that name it.
-		disk := cmp.Or(n.disk, &nodeDisk{used: running[name]})
-		if len(disk.used) == 0 && (!n.underPressure || !evictors[name]) {
+		disk := cmp.Or(n.disk, &nodeDisk{pods: running[name]})
+		if len(disk.pods) == 0 && (!n.underPressure || !evictors[name]) {
 			continue
 		}
-		judged := n.describe(name, len(disk.used))
-		room, known := f.roomOn(name)
+		judged := n.describe(name, len(disk.pods))
+		room, uncertain, known := f.roomOn(name)
 		if known {
-			judged.RoomBytes = &room
+			judged.RoomBytes, judged.UncertainBytes = &room, uncertain
 			judged.forecast(n, disk, byOwner, queue)
 		}
 		judged.AtRisk = judged.Evicting || judged.shortfall() > 0
@@ -135,11 +135,11 @@ func (n *node) describe(name string, workspaces int) Node {
 func (n *Node) forecast(listed *node, disk *nodeDisk, byOwner map[Ref]demand, queue []demand) {
 	expected, requested := disk.foreignBytes, disk.foreignBytes
 	var mayTake int64
-	for owner, used := range disk.used {
+	for owner, there := range disk.pods {
 		d := byOwner[owner]
-		expected = plan.Sum(expected, max(used, d.use))
+		expected = plan.Sum(expected, max(there.used, d.use))
 		requested = plan.Sum(requested, d.request)
-		mayTake = plan.Sum(mayTake, max(0, cmp.Or(d.request, d.policyRequest)-used))
+		mayTake = plan.Sum(mayTake, max(0, cmp.Or(d.request, d.policyRequest)-there.used))
 	}
 	for _, d := range queue {
 		if listed.cordoned || int64(n.Workspaces+n.MoreWorkspaces) >= listed.maxPods {
@@ -150,7 +150,7 @@ func (n *Node) forecast(listed *node, disk *nodeDisk, byOwner map[Ref]demand, qu
 			// Without this, one bare workspace would put every node of a large fleet at risk.
 			request = cmp.Or(request, d.policyRequest)
 		}
-		_, isHere := disk.used[d.owner]
+		_, isHere := disk.pods[d.owner]
 		if isHere || request > listed.allocatable-requested && request > 0 || request == 0 && d.node != "" {
 			continue
 		}
@@ -180,6 +180,9 @@ func (n Node) finding() Finding {
 			who += fmt.Sprintf(", and %d more that the scheduler would place there,", n.MoreWorkspaces)
 		}
 		message = fmt.Sprintf("evicts once workspaces use %s, and %s will use %s", amount(*n.RoomBytes), who, amount(*n.ExpectedBytes))
+		if n.UncertainBytes > 0 {
+			message += fmt.Sprintf("; installs are in progress, so there may be room for up to %s more", amount(n.UncertainBytes))
+		}
 	}
 	return newFinding(plan.NodeAtRisk, Ref{Kind: "Node", Name: n.Name}, fix{advice: advice}, message)
 }

@@ -149,11 +149,36 @@ func TestIncident(t *testing.T) {
 			var got []string
 			for _, f := range incident(t, scale, tc.has, tc.installed).Judge(tc.next).Findings {
 				got = append(got, f.Code)
+				if f.Code == "NoRequest" {
+					wantAll(t, "a policy that does not fit is no fix", f.Fix, "First mend WouldNotFit")
+				}
 			}
 			if diff := cmp.Diff(tc.want, slices.Compact(got)); diff != "" {
 				t.Errorf("%s, at scale %d: -want, +got:\n%s", tc.reason, scale, diff)
 			}
 		}
+	}
+}
+
+// The node has room for 20 GiB. Each of its three workspaces has written 2 GiB, but only one has figures that say so.
+func TestRoomAllowsForLateFigures(t *testing.T) {
+	s := newScene(t)
+	s.AddNode(fleet.Node("busy", fleet.GiB(100), fleet.GiB(75)), fleet.GiB(15+20-2-2))
+	s.run(s.decorated("measured", ""), use(2, 0), on("busy"))
+	s.run(s.decorated("installing", ""), use(0, 0), on("busy"), installing)
+	late := s.decorated("late", "")
+	s.Add(s.workspaceOf(late, "conditions: [{type: Ready, status: 'True', lastTransitionTime: '"+stamp(10*time.Second)+"'}]"))
+	s.run(late, use(0, 0), on("busy"))
+	s.Pods["busy"][2].VolumeStats[0].Time = ago(time.Minute)
+
+	f := s.read(Options{})
+	n := f.Judge(policy.BuiltIn()).Nodes[0]
+	if *n.RoomBytes != fleet.GiB(18) || n.UncertainBytes != fleet.GiB(2) {
+		t.Errorf("want room for 18 GiB and perhaps 2 more, got %s and %s", amount(*n.RoomBytes), amount(n.UncertainBytes))
+	}
+	text, err := f.Suggest(policy.BuiltIn())
+	if err != nil || !strings.Contains(string(text), "the room on busy is uncertain") || strings.Contains(string(text), "do not make up") {
+		t.Errorf("want a warning that the room is uncertain, and none that it is too small, got %v and:\n%s", err, text)
 	}
 }
 
@@ -186,7 +211,7 @@ func TestWouldNotFit(t *testing.T) {
 		says           string
 	}{
 		{"three requests of 4Gi on nodes of two sizes", "", []*corev1.Node{node("a", 4), node("b", 8)}, ""},
-		{"the total is enough, but no node holds two", "", []*corev1.Node{node("a", 7), node("b", 7)}, "1 workspace would wait for good Add 1 more node with 7.0 GiB"},
+		{"the total is enough, but no node holds two", "", []*corev1.Node{node("a", 7), node("b", 7)}, "Add 1 more node with 7.0 GiB"},
 		{"a node that is set aside is no help", "", []*corev1.Node{node("a", 4), tainted}, "Add 2 more nodes"},
 		{"Stacks that are reclaimed take turns", "defaults: {workspaceReclaimPolicy: Delete}", []*corev1.Node{node("a", 4)}, ""},
 		{"but need one place", "defaults: {workspaceReclaimPolicy: Delete}", []*corev1.Node{node("a", 3)}, "Add 1 more node with 4.0 GiB"},

@@ -89,7 +89,7 @@ func refOf(u *unstructured.Unstructured) Ref {
 // managedFields that the planner reads. It changes u.
 func newWorkspace(u *unstructured.Unstructured) *workspace {
 	obj := object.FromGo(u.Object)
-	w := &workspace{Ref: refOf(u), podStem: u.GetName() + pulumiPodSuffix, changed: lastChange(obj)}
+	w := &workspace{Ref: refOf(u), podStem: u.GetName() + pulumiPodSuffix, changed: lastWrite(obj, "")}
 	switch w.Kind {
 	case policy.Stack.Name:
 		w.readStack(obj)

@@ -133,6 +133,8 @@ type Node struct {
 	// workspaces can use in all before that.
 	ThresholdBytes *int64 `json:"thresholdBytes"`
 	RoomBytes      *int64 `json:"roomBytes"`
+	// UncertainBytes is how much more room there may be, as installs in progress write faster than they are measured.
+	UncertainBytes int64 `json:"uncertainBytes"`
 	// UsedBytes is what its workspaces use, and MayTakeBytes what their requests let them add.
 	UsedBytes    *int64 `json:"usedBytes"`
 	MayTakeBytes *int64 `json:"mayTakeBytes"`

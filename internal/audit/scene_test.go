@@ -78,7 +78,7 @@ func aged(d time.Duration) func(*corev1.Pod) {
 	return func(p *corev1.Pod) { p.CreationTimestamp, p.Status.StartTime = ago(d), new(ago(d)) }
 }
 
-func installing(p *corev1.Pod) { delete(p.Annotations, fleet.Initialized) }
+func installing(p *corev1.Pod) { delete(p.Annotations, operator.InitializedAnnotation) }
 
 // waiting makes a pod one for which the scheduler has found no node.
 func waiting(d time.Duration, message string) func(*corev1.Pod) {

@@ -14,6 +14,8 @@ type fix struct {
 	// function defines a shell function, and is the same for every workspace that
 	// needs it. call runs it for this one. A fix that is one command has only a call.
 	function, call string
+	// raisesRequest says that the advice is to reserve more disk.
+	raisesRequest bool
 }
 
 // String gives the advice on the first line, and the commands below it.
@@ -43,7 +45,7 @@ var retryScript = script{"retry", []string{askForUpdate}}
 func (a *assessment) run(advice string, s script, args ...string) fix {
 	steps := append(slices.Clone(s.steps[:len(s.steps)-1]), s.steps[len(s.steps)-1]+" ||\n  { echo \""+s.name+" stopped for $1/$2; run audit again\" >&2; false; }")
 	body := strings.ReplaceAll(strings.Join(steps, " &&\n  "), "KUBECTL", a.fleet.command()+` -n "$1"`)
-	return fix{advice, s.name + "() {\n  " + body + "\n}", quote(slices.Concat([]string{s.name, a.Namespace, a.Name}, args))}
+	return fix{advice: advice, function: s.name + "() {\n  " + body + "\n}", call: quote(slices.Concat([]string{s.name, a.Namespace, a.Name}, args))}
 }
 
 // command returns a kubectl command for the cluster that was audited.

@@ -127,8 +127,11 @@ func (s *sizer) sizeRequest(at setting, group []measurement) {
 	}
 
 	evidence := fmt.Sprintf("%d workspaces use %s to %s, and %d%% at most %s.", len(totals), amount(slices.Min(totals)), amount(highest), typicalPercentile, amount(typical))
-	if len(totals) == 1 {
+	switch {
+	case len(totals) == 1:
 		evidence = fmt.Sprintf("One workspace uses %s.", amount(typical))
+	case amount(slices.Min(totals)) == amount(highest):
+		evidence = fmt.Sprintf("%d workspaces use %s each.", len(totals), amount(typical))
 	}
 	evidence += " This adds headroom"
 	if s.scarcity.factor > 1 {

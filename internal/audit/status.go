@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 	"time"
@@ -43,8 +44,8 @@ type failedUpdate struct {
 	// brokenInstall and lock are nil unless it failed on one.
 	brokenInstall *brokenInstall
 	lock          *lock
-	// lostPod says that the operator lost its connection to the pod.
-	lostPod bool
+	// cutOff says that it did not run to its end.
+	cutOff bool
 }
 
 // stall is an install that the operator will not try again in the same pod.
@@ -83,7 +84,7 @@ func (s *status) readStack(stack object.Node) {
 			time:          timeAt(last, "lastResyncTime"),
 			brokenInstall: findBrokenInstall(errors),
 			lock:          findLock(errors),
-			lostPod:       lostConnection.MatchString(object.StringAt(last, "message")),
+			cutOff:        cutOff.MatchString(object.StringAt(last, "message")),
 		}
 	}
 	current := object.Lookup(stack, "status", "currentUpdate")
@@ -127,7 +128,8 @@ func (u *currentUpdate) read(update object.Node) {
 	progressing := conditionOf(update, "Progressing")
 	switch {
 	case progressing.holds:
-		u.state, u.since = updateRunning, progressing.since
+		// When an Update that has waited begins to run, the operator keeps the condition's earlier time.
+		u.state, u.since = updateRunning, cmp.Or(lastWrite(update, "status"), progressing.since)
 	case progressing.reason == "" || conditionOf(update, "Complete").holds:
 		// The operator is about to start it, or to tell its Stack that it has ended.
 		u.state = updateRunning
@@ -164,12 +166,13 @@ func conditionOf(obj object.Node, conditionType string) condition {
 	return condition{}
 }
 
-// lastChange returns when anything but an object's status was last written, or zero if it doesn't say.
-func lastChange(obj object.Node) time.Time {
+// lastWrite returns when a subresource of an object was last written, or zero if it doesn't say.
+// The object itself is the subresource "".
+func lastWrite(obj object.Node, subresource string) time.Time {
 	var last time.Time
 	for _, entry := range object.Read(obj).Field("metadata", "managedFields").Items() {
 		written := timeAt(entry.Node(), "time")
-		if object.StringAt(entry.Node(), "subresource") == "" && written.After(last) {
+		if object.StringAt(entry.Node(), "subresource") == subresource && written.After(last) {
 			last = written
 		}
 	}

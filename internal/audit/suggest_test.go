@@ -33,7 +33,7 @@ func TestSuggest(t *testing.T) {
 		reason: "the request follows use, and no cap is lowered",
 		build:  usual,
 		want:   usualDefaults,
-		says:   []string{"Sized from the use of 4 of 4 workspaces", "would request 12.0 GiB, of 450.0 GiB that is allocatable on 1 node. That fits", "90% at most 2.0 GiB"},
+		says:   []string{"Sized from the use of 4 of 4 workspaces", "would request 12.0 GiB, of 450.0 GiB that is allocatable on 1 node. That fits", "4 workspaces use 2.0 GiB each"},
 	}, {
 		reason: "caps rise to twice the peaks",
 		build:  func(s scene) { s.run(s.bare("a", ""), use(4, 1)) },

@@ -38,7 +38,10 @@ type volumeSummary struct {
 
 type containerSummary struct {
 	Name         string
-	Rootfs, Logs struct{ UsedBytes figure }
+	Rootfs, Logs struct {
+		Time      string
+		UsedBytes figure
+	}
 }
 
 // figure is a number of bytes that the kubelet may have left out.
@@ -60,7 +63,7 @@ var workspacePodName = regexp.MustCompile(pulumiPodSuffix + `$|^workspace[0-9a-f
 
 // noteSummary takes in one node's statistics. pods are the workspaces there.
 func (f *Fleet) noteSummary(n *node, stats *summary, pods map[Ref]*pod) {
-	disk := &nodeDisk{rootFree: stats.Node.Fs.AvailableBytes.Bytes, used: map[Ref]int64{}}
+	disk := &nodeDisk{rootFree: stats.Node.Fs.AvailableBytes.Bytes, pods: map[Ref]podSample{}}
 	var inLayers int64
 	for owner, p := range pods {
 		s := stats.find(owner.Namespace, p)
@@ -68,13 +71,14 @@ func (f *Fleet) noteSummary(n *node, stats *summary, pods map[Ref]*pod) {
 		if !p.starting {
 			p.unknown = missing
 		}
-		disk.used[owner] = s.Disk.UsedBytes.Bytes
-		disk.workspaceBytes = plan.Sum(disk.workspaceBytes, disk.used[owner])
+		sample := podSample{used: s.Disk.UsedBytes.Bytes, whole: missing == "", initialized: p.initialized, measuredAt: s.measuredAt(p)}
+		disk.pods[owner] = sample
+		disk.workspaceBytes = plan.Sum(disk.workspaceBytes, sample.used)
 		for _, c := range s.Containers {
 			inLayers = plan.Sum(inLayers, c.Rootfs.UsedBytes.Bytes)
 		}
 		if s.Disk.UsedBytes.Set {
-			f.notePeak(owner, p, s, missing == "", stats.Node.layersOnImageDisk())
+			f.notePeak(owner, p, s, sample, stats.Node.layersOnImageDisk())
 		}
 	}
 	disk.tightest = n.tightestDisk(&stats.Node, min(1, float64(inLayers)/float64(max(disk.workspaceBytes, 1))))
@@ -121,20 +125,36 @@ func (s podSummary) missing(p *pod) string {
 	return ""
 }
 
+// measuredAt returns the time of a pod's oldest figure, or zero if none has one.
+func (s podSummary) measuredAt(p *pod) (oldest time.Time) {
+	note := func(text string) {
+		t, err := time.Parse(time.RFC3339, text)
+		if err == nil && (oldest.IsZero() || t.Before(oldest)) {
+			oldest = t
+		}
+	}
+	for _, v := range s.Volume {
+		if hasEmptyDir(p.disk, v.Name) {
+			note(v.Time)
+		}
+	}
+	for _, c := range s.Containers {
+		note(c.Rootfs.Time)
+	}
+	return oldest
+}
+
 // notePeak raises each of a workspace's figures that the sample passes.
-func (f *Fleet) notePeak(owner Ref, p *pod, s podSummary, whole, layersOnImageDisk bool) {
+func (f *Fleet) notePeak(owner Ref, p *pod, s podSummary, sample podSample, layersOnImageDisk bool) {
 	if f.peaks[owner] == nil {
 		f.peaks[owner] = &peak{Usage: Usage{Volumes: map[string]int64{}, Containers: map[string]int64{}}}
 	}
 	top := f.peaks[owner]
 	top.Total = max(top.Total, s.Disk.UsedBytes.Bytes)
-	top.whole = top.whole || whole
-	var measuredAt time.Time
+	top.whole = top.whole || sample.whole
 	for _, v := range s.Volume {
 		if v.UsedBytes.Set && hasEmptyDir(p.disk, v.Name) {
 			top.Volumes[v.Name] = max(top.Volumes[v.Name], v.UsedBytes.Bytes)
-			// The kubelet measures all of a pod's volumes together, and less often than the rest.
-			measuredAt, _ = time.Parse(time.RFC3339, v.Time)
 		}
 	}
 	for _, c := range s.Containers {
@@ -145,7 +165,7 @@ func (f *Fleet) notePeak(owner Ref, p *pod, s podSummary, whole, layersOnImageDi
 		}
 		top.Containers[c.Name] = max(top.Containers[c.Name], used)
 	}
-	if whole && p.initialized && (top.installedPod == "" || top.installedPod == p.uid) {
-		top.installedPod, top.measuredAt = p.uid, measuredAt
+	if sample.whole && sample.initialized && (top.installedPod == "" || top.installedPod == p.uid) {
+		top.installedPod, top.measuredAt = p.uid, sample.measuredAt
 	}
 }

@@ -9,15 +9,17 @@ import (
 )
 
 const (
-	// operatorDelay is how long the operator may take to act on a change, or to notice a lost pod.
+	// operatorDelay is how long the operator may take to act on a change.
 	operatorDelay = 2 * time.Minute
+	// lossDelay is how long it takes to notice that a pod has gone, if it ever does.
+	lossDelay = 30 * time.Second
 
 	awaitCurrentUpdate = "An update has begun, so leave its pod alone. Run audit again when status.currentUpdate is gone."
 )
 
-// lostConnection matches how gRPC words a stream whose server has gone. Such a
-// message is one line, unlike Pulumi's own errors.
-var lostConnection = regexp.MustCompile(`^(?:error reading from server|connection error|closing transport|transport is closing|keepalive ping failed)`)
+// cutOff matches the message of an update that did not run to its end. That is none if the operator
+// gave it up, gRPC's if the pod went, and Pulumi's own if it was told to stop.
+var cutOff = regexp.MustCompile(`^(?:$|error reading from server|connection error|closing transport|transport is closing|keepalive ping failed)|\n\^C received; cancelling`)
 
 var (
 	forgetUpdateScript = script{"forget_update", []string{
@@ -33,13 +35,13 @@ var (
 	resyncScript = script{"resync", []string{stopIfUpdating, `KUBECTL delete "workspaces.auto.pulumi.com/$2"`, askForUpdate}}
 )
 
-// checkUpdate finds an update that will never end, or one that ended with its pod.
+// checkUpdate finds an update that will never end, or one that was cut off.
 func (a *assessment) checkUpdate() {
 	switch {
 	case a.current == nil:
-		if a.failedWithItsPod() {
+		if a.wasCutOff() {
 			advice := "First mend any other finding of these Stacks. The operator stops after three failures, so then ask for an update."
-			a.reportWith(plan.UpdateFailed, a.run(advice, retryScript), "lost its pod during its last update")
+			a.reportWith(plan.UpdateFailed, a.run(advice, retryScript), "had its last update cut off, as happens when its pod is evicted")
 		}
 	case a.current.state == updateMissing && a.longAgo(a.reconcilingSince):
 		a.reportWith(plan.UpdateHung, a.run("The operator waits for it for good. Take it out of the Stack's status.", forgetUpdateScript, a.current.name),
@@ -57,23 +59,22 @@ func (a *assessment) longAgo(t time.Time) bool {
 	return !t.IsZero() && a.fleet.now.Sub(t) > operatorDelay
 }
 
-// outlivedItsPod reports whether the current update began in a pod that has long been gone.
+// outlivedItsPod reports whether the current update began in a pod whose loss the operator should have noticed.
 func (a *assessment) outlivedItsPod() bool {
 	if a.pod == nil {
 		return a.longAgo(a.current.since)
 	}
-	return a.podIsNewerThan(a.current.since) && a.longAgo(a.pod.created)
+	return a.podIsNewerThan(a.current.since) && a.fleet.now.Sub(a.pod.created) > lossDelay
 }
 
-// failedWithItsPod reports whether the last update failed as its pod went, and no other finding says more.
-func (a *assessment) failedWithItsPod() bool {
+// wasCutOff reports whether the last update was cut off, and no other finding says more.
+func (a *assessment) wasCutOff() bool {
 	if a.failed == nil || a.failed.lock != nil || a.failed.brokenInstall != nil {
 		return false
 	}
-	return a.failed.lostPod || slices.ContainsFunc(a.evictions, func(e eviction) bool {
+	return a.failed.cutOff || slices.ContainsFunc(a.evictions, func(e eviction) bool {
 		// An update that failed in the next pod is the program's own affair.
-		const grace = 30 * time.Second
-		return a.failed.time.Sub(e.Time).Abs() < grace
+		return a.failed.time.Sub(e.Time).Abs() < lossDelay
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/workspace-defaults/function-workspace-defaults/test/fleet"
 )
@@ -24,8 +25,11 @@ func lockedBy(hosts ...string) string {
 var lockTime = stamp(2 * time.Hour)
 
 // update adds Update a-1, whose Progressing condition changed some time ago.
-func (s scene) update(progressing, reason string, d time.Duration) {
-	s.add("Update", "a-1", fmt.Sprintf("status: {conditions: [{type: Progressing, status: '%s', reason: %s, lastTransitionTime: '%s'}]}", progressing, reason, stamp(d)))
+func (s scene) update(progressing, reason string, d time.Duration, writes ...metav1.ManagedFieldsEntry) {
+	update := s.bare("a-1", "")
+	update.SetKind("Update")
+	update.SetManagedFields(writes)
+	s.Add(s.withStatus(update, fmt.Sprintf("conditions: [{type: Progressing, status: '%s', reason: %s, lastTransitionTime: '%s'}]", progressing, reason, stamp(d))))
 }
 
 func TestLocked(t *testing.T) {
@@ -69,7 +73,14 @@ func TestUpdateThatWillNotEnd(t *testing.T) {
 	}
 	tell(t, []story{
 		{reason: "a long update in the same pod", build: running(5*time.Hour, 6*time.Hour)},
-		{reason: "one whose pod has just gone", build: running(time.Hour, time.Minute)},
+		{reason: "one whose pod has just gone", build: running(time.Hour, 5*time.Second)},
+		{
+			reason: "one that waited for this pod, though its condition's time is older",
+			build: func(s scene) {
+				s.update("True", "Progressing", time.Hour, metav1.ManagedFieldsEntry{Subresource: "status", Time: new(ago(5 * time.Minute))})
+				s.run(s.withStatus(s.decorated("a", ""), "currentUpdate: {name: a-1}"), use(1, 0), aged(10*time.Minute))
+			},
+		},
 		{reason: "one whose pod went long ago", build: running(time.Hour, 10*time.Minute), want: []string{"UpdateHung a"}, says: []string{"Update a-1", "Restart the Pulumi operator"}},
 		{reason: "one that is about to be made", build: missing(time.Second)},
 		{reason: "one that is gone", build: missing(time.Hour), want: []string{"UpdateHung a"}, says: []string{"forget_update team a a-2"}},
@@ -77,6 +88,8 @@ func TestUpdateThatWillNotEnd(t *testing.T) {
 			reason: "one that failed as its connection broke", build: stackWith("lastUpdate: {state: failed, message: 'error reading from server: EOF'}"),
 			want: []string{"UpdateFailed a"}, says: []string{"retry team a"},
 		},
+		{reason: "one that was told to stop", build: stackWith(failedWith("Updating (dev):\n^C received; cancelling.", "")), want: []string{"UpdateFailed a"}},
+		{reason: "one that the operator gave up on", build: stackWith("lastUpdate: {state: failed}"), want: []string{"UpdateFailed a"}},
 		{reason: "one that failed as it was evicted", build: evicted(10 * time.Minute), want: []string{"UpdateFailed a", "Evicted a (note)"}},
 		{reason: "one that failed later is the program's affair", build: evicted(20 * time.Minute), want: []string{"Evicted a (note)"}},
 	})

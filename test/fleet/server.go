@@ -88,9 +88,6 @@ func (s *Server) AddNode(node *corev1.Node, emptyFree int64) {
 	s.emptyFree[node.Name] = emptyFree
 }
 
-// Initialized is the annotation that the Pulumi operator puts on a pod once it has installed.
-const Initialized = "auto.pulumi.com/initialized"
-
 // PodOf returns a workspace's pod, running on a node and installed.
 func PodOf(tb testing.TB, workspace *unstructured.Unstructured, node string) *corev1.Pod {
 	tb.Helper()
@@ -102,7 +99,7 @@ func PodOf(tb testing.TB, workspace *unstructured.Unstructured, node string) *co
 	pod.UID = types.UID(pod.Namespace + "-" + pod.Name)
 	pod.Spec.NodeName = node
 	pod.Status.Phase = corev1.PodRunning
-	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, Initialized, "true")
+	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, operator.InitializedAnnotation, "true")
 	return pod
 }
 
