@@ -3,12 +3,10 @@
 package audit
 
 import (
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	batchv1 "k8s.io/api/batch/v1"
@@ -21,7 +19,6 @@ import (
 	"github.com/workspace-defaults/function-workspace-defaults/test/cluster"
 	"github.com/workspace-defaults/function-workspace-defaults/test/fleet"
 	"github.com/workspace-defaults/function-workspace-defaults/test/operator"
-	"github.com/workspace-defaults/function-workspace-defaults/test/tools"
 )
 
 // The policy in force has the built-in caps. A held workspace has an earlier one's.
@@ -57,19 +54,25 @@ func TestEachCode(t *testing.T) {
 		}
 	})
 
-	e.grantNodeStats(t)
+	e.grantNodeProxy(t)
 	r := e.audit(t, policy)
 	want := []string{
 		"BrokenInstall Stack shop/billing",
 		"Evicted Stack shop/checkout",
 		"Held Stack web/dns",
+		"Locked Stack ops/locked",
 		"NearCap Stack data/lake",
 		"NoRequest DevWorkspace dev/alice",
 		"NodeAtRisk Node node-b",
+		"OutOfSync Stack ops/behind",
 		"OverRequest Stack shop/orders",
 		"Stale Stack ml/training",
+		"Unschedulable Stack ops/huge",
+		"UpdateFailed Stack ops/lost",
+		"UpdateHung Stack ops/hung",
 		"WouldBeEvicted Stack ml/training",
 		"WouldBeRefused Stack sandbox/demo",
+		"WouldNotFit Fleet",
 	}
 	if diff := cmp.Diff(want, r.codes()); diff != "" || len(r.Unknown) > 0 {
 		t.Fatalf("unknown: %q; findings: -want, +got:\n%s", r.Unknown, diff)
@@ -83,9 +86,9 @@ func TestEachCode(t *testing.T) {
 		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "audit"}, Spec: cronJob.Spec.JobTemplate.Spec.Template.Spec}
 		_, err := e.Client.CoreV1().Pods(cronJob.Namespace).Create(t.Context(), pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 		check(t, err)
-		// Namespace web has a healthy workspace and a held one.
+		// Namespace web has a healthy workspace and a held one. Only the API server can reach these kubelets.
 		for namespace, want := range map[string]int{"web": 0, "shop": 1} {
-			result := e.product(t, append(pod.Spec.Containers[0].Args, "-n", namespace)...)
+			result := e.product(t, append(pod.Spec.Containers[0].Args, "--node-stats=proxy", "-n", namespace)...)
 			if result.code != want {
 				t.Errorf("namespace %s: want exit code %d, got %+v", namespace, want, result)
 			}
@@ -106,15 +109,38 @@ func TestEachCode(t *testing.T) {
 		}
 	})
 
-	t.Run("ReinstallCommands", func(t *testing.T) {
+	t.Run("Tenant", func(t *testing.T) {
+		e.apply(t, `{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {namespace: shop, name: tenant},
+			rules: [{apiGroups: ['', pulumi.com], resources: [pods, events, stacks], verbs: [list]}]}`)
+		e.apply(t, `{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {namespace: shop, name: tenant},
+			roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: tenant}, subjects: [{kind: ServiceAccount, name: default, namespace: shop}]}`)
+		args := []string{"-n", "shop", "--kubeconfig", e.KubeconfigFor(t, "shop", "default")}
+		await(t, "the tenant's rights", func() bool { return e.product(t, append([]string{"audit"}, args...)...).code == 0 })
+		r := e.audit(t, args...)
+		unknown := strings.Join(r.Unknown, "\n")
+		if !slices.Contains(r.codes(), "Evicted Stack shop/checkout") || !strings.Contains(unknown, "the use of 4 workspaces on node-a, node-b is unknown") || !strings.Contains(unknown, "the nodes are unknown") {
+			t.Errorf("want the eviction, and the rest unknown, got %q and:\n%s", r.codes(), unknown)
+		}
+	})
+
+	t.Run("Commands", func(t *testing.T) {
 		const selector = "metadata.name=billing-workspace-0"
 		before := e.pods(t, selector)[0].UID
-		_, commands, _ := strings.Cut(r.Findings[0].Fix, "\n")
-		shell := exec.Command("sh", "-c", commands)
-		shell.Env = []string{"KUBECONFIG=" + e.Kubeconfig, "HOME=" + t.TempDir(), "PATH=" + filepath.Dir(tools.Path(t, "kubectl")) + ":" + os.Getenv("PATH")}
-		output := tools.Output(t, shell)
-		if e.pods(t, selector)[0].UID == before || !strings.Contains(string(output), "billing annotated") {
-			t.Errorf("want a new pod and a retry, got:\n%s", output)
+		for code, want := range map[string]string{
+			"BrokenInstall": "billing annotated",
+			"UpdateFailed":  "lost annotated",
+			"UpdateHung":    "hung patched\nstack.pulumi.com/hung annotated",
+			"OutOfSync":     `"behind" deleted`,
+			// Its checks pass, and then the stand-in kubelet runs no command.
+			"Locked": "/exec/ops/locked-workspace-0/pulumi?command=pulumi&command=cancel",
+		} {
+			output := e.follow(t, r, code)
+			if !strings.Contains(output, want) || strings.Contains(output, "stopped for") != (code == "Locked") {
+				t.Errorf("%s: want %q, got:\n%s", code, want, output)
+			}
+		}
+		if e.pods(t, selector)[0].UID == before {
+			t.Error("want a new pod for the broken install")
 		}
 	})
 
@@ -152,7 +178,7 @@ func (e *env) sizedAtAdmission(t *testing.T) {
 // populate makes one workspace or node for each code, and two healthy workspaces.
 func (e *env) populate(t *testing.T) {
 	e.addNode(t, fleet.Node("node-a", fleet.GiB(200), fleet.GiB(180)), fleet.GiB(170))
-	e.apply(t, "{apiVersion: v1, kind: Namespace, metadata: {name: sandbox}}")
+	e.EnsureNamespace(t, "sandbox")
 	e.apply(t, "{apiVersion: v1, kind: LimitRange, metadata: {namespace: sandbox, name: small}, spec: {limits: [{type: Container, max: {ephemeral-storage: 5Gi}}]}}")
 	stack := func(namespace, name, policy string, u fleet.Use) {
 		e.create(t, fleet.Decorated(fleet.Stack(t, namespace, name, ""), fleet.Policy(t, policy)), u)
@@ -169,19 +195,64 @@ func (e *env) populate(t *testing.T) {
 	stack("ml", "training", "defaults: {storage: {request: 12Gi, limit: 24Gi, emptyDirSizeLimit: 20Gi}}", use(7.5, 2.5))
 	e.awaitRunning(t, 8)
 
-	stacks, err := e.Resource(fleet.Stack(t, "shop", "billing", ""))
-	check(t, err)
-	_, err = stacks.Patch(t.Context(), "billing", types.MergePatchType,
-		[]byte(`{"status":{"lastUpdate":{"state":"failed","failures":3,"message":"error: installing plugin: write plugin: no space left on device"}}}`), metav1.PatchOptions{}, "status")
-	check(t, err)
+	e.setStatus(t, "shop", "billing", `{"lastUpdate":{"state":"failed","failures":3,"message":"error: installing plugin: write plugin: no space left on device"}}`)
 
 	evicted := e.pods(t, "metadata.name=checkout-workspace-0")[0]
 	e.evict(t, &evicted, `Usage of EmptyDir volume "share" exceeds the limit "6Gi". `)
 	await(t, "the StatefulSet to replace the evicted pod", func() bool { return len(e.pods(t, "status.phase=Running,metadata.name="+evicted.Name)) == 1 })
 
+	e.populateStuck(t)
+
 	// This node comes last, so that no other pod lands on it.
 	e.addNode(t, fleet.Node("node-b", fleet.GiB(20), fleet.GiB(18)), fleet.GiB(3.5))
 	e.create(t, fleet.Decorated(fleet.Stack(t, "shop", "catalog", "{podTemplate: {spec: {containers: [{name: pulumi}], nodeSelector: {kubernetes.io/hostname: node-b}}}}"),
 		fleet.Policy(t, current)), use(0.5, 0.9))
-	e.awaitRunning(t, 9)
+	e.awaitRunning(t, 13)
+}
+
+// populateStuck makes the Stacks of namespace ops, each of which is down in its own way.
+func (e *env) populateStuck(t *testing.T) {
+	longAgo := metav1.NewTime(time.Now().Add(-time.Hour))
+	stamp := longAgo.UTC().Format(time.RFC3339)
+	decorated := func(name, workspace, policy string) *unstructured.Unstructured {
+		return fleet.Decorated(fleet.Stack(t, "ops", name, workspace), fleet.Policy(t, policy))
+	}
+	for name, status := range map[string]string{
+		"locked": `{"lastUpdate":{"state":"failed","message":"error: the stack is currently locked by 1 lock(s).\n  file:///l.json: created by pulumi@locked-workspace-0 (pid 7) at ` + stamp + `"}}`,
+		"lost":   `{"lastUpdate":{"state":"failed","message":"error reading from server: EOF"}}`,
+		"hung":   `{"currentUpdate":{"name":"hung-1"},"conditions":[{"type":"Reconciling","status":"True","reason":"StackProcessing","message":"","lastTransitionTime":"` + stamp + `"}]}`,
+	} {
+		e.create(t, decorated(name, "", current), use(0.5, 0.5))
+		e.setStatus(t, "ops", name, status)
+	}
+
+	// The operator never sees this Stack's new sizes. Without managedFields, they don't count as just written.
+	e.create(t, decorated("behind", "", earlier), use(0.5, 0.5))
+	_, err := e.ApplyAs(t.Context(), "crossplane", decorated("behind", "", current))
+	check(t, err)
+	e.patchStack(t, "ops", "behind", `{"metadata":{"managedFields":[{}]}}`)
+	e.awaitRunning(t, 12)
+
+	// A node could hold this one, but not beside the others. The message is the scheduler's own.
+	e.create(t, decorated("huge", "{resources: {requests: {ephemeral-storage: 170Gi}}}", current), fleet.Use{})
+	await(t, "the scheduler to give up", func() bool {
+		pods := e.pods(t, "metadata.name=huge-workspace-0")
+		if len(pods) == 0 || len(pods[0].Status.Conditions) == 0 {
+			return false
+		}
+		pods[0].Status.Conditions[0].LastTransitionTime = longAgo
+		_, err := e.Client.CoreV1().Pods("ops").UpdateStatus(t.Context(), &pods[0], metav1.UpdateOptions{})
+		return err == nil
+	})
+}
+
+func (e *env) setStatus(t *testing.T, namespace, name, status string) {
+	e.patchStack(t, namespace, name, `{"status":`+status+`}`, "status")
+}
+
+func (e *env) patchStack(t *testing.T, namespace, name, patch string, subresources ...string) {
+	stacks, err := e.Resource(fleet.Stack(t, namespace, name, ""))
+	check(t, err)
+	_, err = stacks.Patch(t.Context(), name, types.MergePatchType, []byte(patch), metav1.PatchOptions{}, subresources...)
+	check(t, err)
 }

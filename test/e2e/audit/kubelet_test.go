@@ -23,6 +23,7 @@ import (
 	stats "k8s.io/kubelet/pkg/apis/stats/v1alpha1"
 
 	"github.com/workspace-defaults/function-workspace-defaults/test/fleet"
+	"github.com/workspace-defaults/function-workspace-defaults/test/operator"
 	"github.com/workspace-defaults/function-workspace-defaults/test/tools"
 )
 
@@ -114,6 +115,7 @@ func (k *kubelets) serveSummary(w http.ResponseWriter, r *http.Request, node str
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	pods, err := k.client.CoreV1().Pods("").List(r.Context(), metav1.ListOptions{FieldSelector: "status.phase=Running,spec.nodeName=" + node})
+	// It has no /configz, so the default thresholds apply.
 	if err != nil || r.URL.Path != "/stats/summary" {
 		http.Error(w, fmt.Sprint("cannot serve ", r.URL, err), http.StatusInternalServerError)
 		return
@@ -141,7 +143,7 @@ func (k *kubelets) run(ctx context.Context) {
 			case pod.DeletionTimestamp != nil:
 				_ = pods.Delete(ctx, pod.Name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), Preconditions: metav1.NewUIDPreconditions(string(pod.UID))})
 			case pod.Status.Phase == corev1.PodPending:
-				metav1.SetMetaDataAnnotation(&pod.ObjectMeta, "auto.pulumi.com/initialized", "true")
+				metav1.SetMetaDataAnnotation(&pod.ObjectMeta, operator.InitializedAnnotation, "true")
 				pod.Status.Phase = corev1.PodRunning
 				_, _ = pods.UpdateStatus(ctx, &pod, metav1.UpdateOptions{})
 			}

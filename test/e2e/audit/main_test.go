@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -47,6 +48,10 @@ func start(t *testing.T, crds ...string) *env {
 	e.client = e.Client
 	go e.run(t.Context())
 	e.MustApply(t, example(t, "access.yaml")...)
+	// This stands in for the operator's CRD, of which audit reads only the conditions.
+	e.apply(t, `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: updates.auto.pulumi.com},
+		spec: {group: auto.pulumi.com, scope: Namespaced, names: {kind: Update, plural: updates},
+		versions: [{name: v1alpha1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`)
 	e.serviceAccount = e.KubeconfigFor(t, "workspace-audit", "audit")
 	return e
 }
@@ -55,9 +60,11 @@ func example(t *testing.T, file string) []*unstructured.Unstructured {
 	return cluster.ReadFile(t, tools.InCheckout(t, "example", "audit", file))
 }
 
-// grantNodeStats applies the example's second role, and waits until it counts.
-func (e *env) grantNodeStats(t *testing.T) {
-	e.MustApply(t, example(t, "node-stats.yaml")...)
+// grantNodeProxy gives the service account the right that a person's own kubeconfig has, and waits until it counts.
+func (e *env) grantNodeProxy(t *testing.T) {
+	e.apply(t, "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: proxy}, rules: [{apiGroups: [''], resources: [nodes/proxy], verbs: [get]}]}")
+	e.apply(t, `{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: proxy},
+		roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: proxy}, subjects: [{kind: ServiceAccount, name: audit, namespace: workspace-audit}]}`)
 	await(t, "the right to read node statistics", func() bool {
 		return exec.Command(tools.Path(t, "kubectl"), "--kubeconfig", e.serviceAccount, "auth", "can-i", "get", "nodes", "--subresource=proxy").Run() == nil
 	})
@@ -71,7 +78,7 @@ func (e *env) apply(t *testing.T, format string, args ...any) {
 // create makes a workspace, and does its operator's work.
 func (e *env) create(t *testing.T, workspace *unstructured.Unstructured, use fleet.Use) {
 	e.setUse(workspace.GetName(), use)
-	e.apply(t, "{apiVersion: v1, kind: Namespace, metadata: {name: %s}}", workspace.GetNamespace())
+	e.EnsureNamespace(t, workspace.GetNamespace())
 	live, err := e.ApplyAs(t.Context(), "crossplane", workspace)
 	check(t, err)
 	check(t, operator.Reconcile(t.Context(), e.Cluster, live))
@@ -113,10 +120,6 @@ type report struct {
 		Name      string
 		UsedBytes *int64
 	}
-	Nodes []struct {
-		Name      string
-		FreeBytes *int64
-	}
 	Findings []finding
 	Unknown  []string
 }
@@ -137,10 +140,20 @@ func (e *env) audit(t *testing.T, args ...string) report {
 func (r report) codes() []string {
 	var codes []string
 	for _, f := range r.Findings {
-		codes = append(codes, f.Code+" "+f.Kind+" "+strings.TrimPrefix(f.Namespace+"/"+f.Name, "/"))
+		codes = append(codes, strings.TrimSpace(f.Code+" "+f.Kind+" "+strings.TrimPrefix(f.Namespace+"/"+f.Name, "/")))
 	}
 	slices.Sort(codes)
 	return codes
+}
+
+// follow runs the commands of the finding with that code, as an administrator, and returns their output.
+func (e *env) follow(t *testing.T, r report, code string) string {
+	i := slices.IndexFunc(r.Findings, func(f finding) bool { return f.Code == code })
+	_, commands, _ := strings.Cut(r.Findings[i].Fix, "\n")
+	shell := exec.Command("sh", "-c", commands)
+	shell.Env = []string{"KUBECONFIG=" + e.Kubeconfig, "HOME=" + t.TempDir(), "PATH=" + filepath.Dir(tools.Path(t, "kubectl")) + ":" + os.Getenv("PATH")}
+	output, _ := shell.CombinedOutput() // The output says how far they came.
+	return string(output)
 }
 
 // await's limit is for a broken product, not for a slow machine.
