@@ -62,7 +62,7 @@ func blockers(t *testing.T, e *env) {
 	p.passUntil("would delete", "--dry-run")
 	const future = `{"version":3}`
 	patch := fmt.Appendf(nil, `{"data":{%q:%q}}`, p.name, future)
-	must(p.Client.CoreV1().ConfigMaps(p.cronJob.Namespace).Patch(t.Context(), "roll-nodes", types.MergePatchType, patch, metav1.PatchOptions{}))(t)
+	must(p.records().Patch(t.Context(), "roll-nodes", types.MergePatchType, patch, metav1.PatchOptions{}))(t)
 	r := p.passUntil("blocked by its record")
 	if r.code != 1 || p.record() != future {
 		t.Errorf("want a failure that leaves the record alone, got record %q and %s", p.record(), r)

@@ -10,7 +10,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
 )
 
@@ -31,30 +33,28 @@ const gpu corev1.ResourceName = "nvidia.com/gpu"
 // runKubelets reports on nodes, starts their pods and ends deleted ones. A request
 // that fails, mostly on a conflict, is made again in the next round.
 func runKubelets(ctx context.Context, client kubernetes.Interface) {
-	cached := metav1.ListOptions{ResourceVersion: "0"}
+	caches := informers.NewSharedInformerFactory(client, 0)
+	nodes, pods := caches.Core().V1().Nodes().Lister(), caches.Core().V1().Pods().Lister()
+	caches.Start(ctx.Done())
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
-		nodes, nodesErr := client.CoreV1().Nodes().List(ctx, cached)
-		pods, podsErr := client.CoreV1().Pods("").List(ctx, cached)
-		if nodesErr != nil || podsErr != nil {
-			return
-		}
-		byName := map[string]*corev1.Node{}
-		for _, node := range nodes.Items {
-			byName[node.Name] = &node
+		// Listing a cache cannot fail.
+		allNodes, _ := nodes.List(labels.Everything())
+		allPods, _ := pods.List(labels.Everything())
+		for _, node := range allNodes {
 			if !slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady }) {
-				_, _ = client.CoreV1().Nodes().UpdateStatus(ctx, booted(&node), metav1.UpdateOptions{})
+				_, _ = client.CoreV1().Nodes().UpdateStatus(ctx, booted(node.DeepCopy()), metav1.UpdateOptions{})
 			}
 		}
-		for _, pod := range pods.Items {
-			node := byName[pod.Spec.NodeName]
+		for _, pod := range allPods {
+			node, err := nodes.Get(pod.Spec.NodeName)
 			switch {
 			case pod.DeletionTimestamp != nil:
 				_ = client.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, *metav1.NewDeleteOptions(0))
-			case node != nil && pod.Status.Phase == corev1.PodPending:
-				_, _ = client.CoreV1().Pods(pod.Namespace).UpdateStatus(ctx, started(&pod, node), metav1.UpdateOptions{})
+			case err == nil && pod.Status.Phase == corev1.PodPending:
+				_, _ = client.CoreV1().Pods(pod.Namespace).UpdateStatus(ctx, started(pod.DeepCopy(), node), metav1.UpdateOptions{})
 			}
 		}
-	}, 400*time.Millisecond)
+	}, 200*time.Millisecond)
 }
 
 func booted(node *corev1.Node) *corev1.Node {

@@ -61,8 +61,12 @@ type env struct {
 func start(t *testing.T) *env {
 	e := &env{product: tools.Product(t), Cluster: cluster.Start(t, cluster.Options{
 		CRDs: []string{"karpenter.*"},
-		// The stand-in kubelets send no heartbeats.
-		ControllerManagerFlags: []string{"--node-monitor-grace-period=1h", "--node-startup-grace-period=1h"},
+		ControllerManagerFlags: []string{
+			// The stand-in kubelets send no heartbeats.
+			"--node-monitor-grace-period=1h", "--node-startup-grace-period=1h",
+			// A new node keeps its not-ready taint until this controller next looks.
+			"--node-monitor-period=1s",
+		},
 	})}
 	e.MustApply(t, example(t, "access.yaml")...)
 	cronJob := example(t, "cronjob.yaml")[0]
@@ -75,9 +79,11 @@ func start(t *testing.T) *env {
 	e.MustApply(t, cluster.Parse(t, []byte("{apiVersion: karpenter.kwok.sh/v1alpha1, kind: KWOKNodeClass, metadata: {name: default}}"))...)
 	// The kwok provider has no reservation IDs, which Karpenter's count of reserved slots needs.
 	karpenter := exec.Command(tools.Path(t, "karpenter"), "--disable-leader-election", "--feature-gates=StaticCapacity=true,ReservedCapacity=false",
+		// The other pools' pending pods would keep each batch open for ten seconds.
+		"--batch-max-duration=2s",
 		"--instance-types-file-path="+tools.InCheckout(t, "test", "e2e", "karpenter", "testdata", "instance-types.json"),
 		"--metrics-port="+tools.FreePort(t), "--health-probe-port="+tools.FreePort(t))
-	karpenter.Env = []string{"KUBECONFIG=" + e.Kubeconfig}
+	karpenter.Env = []string{"KUBECONFIG=" + e.Kubeconfig, "GOGC=400"}
 	tools.Start(t, karpenter)
 	go runKubelets(t.Context(), e.Client)
 	return e
@@ -88,10 +94,11 @@ func example(t *testing.T, file string) []*unstructured.Unstructured {
 }
 
 // await calls check until it returns nil. The limit is for a broken product, not
-// for a slow machine.
+// for a slow machine. A pass reads the whole cluster, so the pauses soon grow.
 func await(t *testing.T, check func() error) {
 	t.Helper()
-	for deadline := time.Now().Add(12 * time.Minute); ; time.Sleep(500 * time.Millisecond) {
+	deadline := time.Now().Add(12 * time.Minute)
+	for pause := 500 * time.Millisecond; ; pause = min(2*pause, 3*time.Second) {
 		err := check()
 		if err == nil {
 			return
@@ -99,6 +106,7 @@ func await(t *testing.T, check func() error) {
 		if t.Failed() || time.Now().After(deadline) {
 			t.Fatalf("gave up waiting: %v", err)
 		}
+		time.Sleep(pause)
 	}
 }
 

@@ -28,6 +28,9 @@ func (r *pass) String() string {
 // empty, so the kubeconfig is its only way to a cluster.
 func (p *pool) startPass(kubeconfig string, flags ...string) *pass {
 	args := slices.Concat(p.cronJob.Spec.JobTemplate.Spec.Template.Spec.Containers[0].Args, []string{"--kubeconfig", kubeconfig, "--pool", p.name}, flags)
+	if !p.sharesRecords {
+		args = append(args, "--namespace", p.name)
+	}
 	r := &pass{cmd: exec.CommandContext(p.t.Context(), p.product, args...), done: make(chan struct{})}
 	r.cmd.Env, r.cmd.Stdout, r.cmd.Stderr = []string{}, &r.stdout, &r.stderr
 	if err := r.cmd.Start(); err != nil {
@@ -92,7 +95,7 @@ func (p *pool) finish(passes int) {
 }
 
 func (p *pool) record() string {
-	return must(p.Client.CoreV1().ConfigMaps(p.cronJob.Namespace).Get(p.t.Context(), "roll-nodes", metav1.GetOptions{}))(p.t).Data[p.name]
+	return must(p.records().Get(p.t.Context(), "roll-nodes", metav1.GetOptions{}))(p.t).Data[p.name]
 }
 
 // events counts the pool's events with a reason.

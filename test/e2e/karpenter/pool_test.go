@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/workspace-defaults/function-workspace-defaults/test/cluster"
@@ -38,6 +39,9 @@ type pool struct {
 	requirements   string
 	timeout        string
 	maxUnavailable int
+	// sharesRecords keeps the pool's record in the example's own ConfigMap. Other pools have
+	// one each, as passes that write to the same one keep making each other start over.
+	sharesRecords bool
 
 	watch *watch
 }
@@ -48,9 +52,30 @@ func (e *env) newPool(t *testing.T, p *pool) *pool {
 	p.env, p.t, p.image, p.timeout = e, t, firstImage, "1h"
 	p.size, p.maxUnavailable, p.budgets = cmp.Or(p.size, 4), cmp.Or(p.maxUnavailable, 1), cmp.Or(p.budgets, `[{nodes: "1"}]`)
 	p.apply()
+	if !p.sharesRecords {
+		p.copyRecordAccess()
+	}
 	await(t, p.whole)
 	p.watch = startWatch(p)
 	return p
+}
+
+// copyRecordAccess puts the example's ConfigMap, and the CronJob's rights to it, in the pool's namespace.
+func (p *pool) copyRecordAccess() {
+	for _, object := range example(p.t, "access.yaml") {
+		if object.GetNamespace() == p.cronJob.Namespace && object.GetKind() != "ServiceAccount" {
+			object.SetNamespace(p.name)
+			p.MustApply(p.t, object)
+		}
+	}
+}
+
+// records returns the client for the namespace that holds the pool's record.
+func (p *pool) records() corev1client.ConfigMapInterface {
+	if p.sharesRecords {
+		return p.Client.CoreV1().ConfigMaps(p.cronJob.Namespace)
+	}
+	return p.Client.CoreV1().ConfigMaps(p.name)
 }
 
 const workload = `

@@ -46,7 +46,7 @@ func karpenterAlone(t *testing.T, e *env) {
 }
 
 func fullPool(t *testing.T, e *env) {
-	p := e.newPool(t, &pool{name: "gpu-full"})
+	p := e.newPool(t, &pool{name: "gpu-full", sharesRecords: true})
 	p.drift(goodImage)
 	p.wantSuccess(p.passUntil("would delete", "--dry-run"))
 	record := p.record()
@@ -73,7 +73,7 @@ func fullPool(t *testing.T, e *env) {
 
 // The budget allows three nodes and the PDB two pods, but the canary goes alone.
 func pdbSetsThePace(t *testing.T, e *env) {
-	p := e.newPool(t, &pool{name: "gpu-pace", budgets: `[{nodes: 75%}, {nodes: "0", reasons: [Empty]}]`, maxUnavailable: 2})
+	p := e.newPool(t, &pool{name: "gpu-pace", sharesRecords: true, budgets: `[{nodes: 75%}, {nodes: "0", reasons: [Empty]}]`, maxUnavailable: 2})
 	p.drift(goodImage)
 	p.passUntil("soaking until")
 	p.wantCost(cost{Deleted: 1, MostNodesOut: 1, MostPodsOut: 1})
