@@ -4,6 +4,7 @@ package admission
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -47,25 +48,59 @@ var differences = map[string]difference{
 	"DevWorkspace/capped by another container": {firstContainer, "proxy limit 200Mi, proxy request 200Mi", false},
 }
 
-func TestSharedCases(t *testing.T) {
-	s := start(t)
-	all := cases.All(t)
+// Why a shared case has no pod to admit.
+const (
+	notAWorkspace = "it is not a workspace"
+	invalid       = "a cluster refuses the object"
+	noPod         = "the operator makes no pod"
+	podRefused    = "a cluster refuses its pod without any policy"
+)
+
+// withoutPods lists every case that is left out, but for the NodePools. A name with * stands
+// for a case in each of its variants.
+var withoutPods = map[string]string{
+	"Object/another group": notAWorkspace,
+	"Stack/another group":  notAWorkspace,
+
+	"DevWorkspace/size as a number":             invalid,
+	"Object/namespace":                          invalid,
+	"profile/unknown name":                      invalid,
+	"profile/unknown name that decides nothing": invalid,
+	"storage/*/containers not a list":           invalid,
+	"storage/*/nulls":                           invalid,
+	"storage/*/placeholder":                     invalid,
+	"storage/*/placeholder on the container":    invalid,
+	"storage/*/volume listed twice":             invalid,
+	"template/*/env not a list":                 invalid,
+
+	"DevWorkspace/no container":          noPod,
+	"DevWorkspace/overrides as a string": noPod,
+
+	"storage/*/request above limit":                  podRefused,
+	"storage/*/request above limit on the container": podRefused,
+	"storage/*/share from a claim":                   podRefused,
+}
+
+func (s *server) testSharedCases(t *testing.T) {
+	all := slices.DeleteFunc(cases.All(t), func(tc cases.Case) bool { return tc.Input["kind"] == "NodePool" })
+	exported := map[string]string{}
 	for i := range all {
 		all[i].Policy = cmp.Or(all[i].Policy, builtIn)
+		exported[all[i].Policy] = withoutTemplates(t, all[i].Policy)
 	}
 	// Each change of policy takes the API server a second.
-	slices.SortStableFunc(all, func(a, b cases.Case) int {
-		return strings.Compare(withoutTemplates(t, a.Policy), withoutTemplates(t, b.Policy))
-	})
-	var tried, compared int
+	slices.SortStableFunc(all, func(a, b cases.Case) int { return strings.Compare(exported[a.Policy], exported[b.Policy]) })
 	for _, tc := range all {
 		t.Run(tc.Name, func(t *testing.T) {
-			tried++
-			workspace := s.runnable(t, tc)
-			s.install(t, tc.Policy)
-			defer s.remove(t, s.createOwners(t, workspace)...)
-			s.awaitOwners(t)
-			compared++
+			workspace := workspaceOf(tc)
+			leftOut, listed := s.whyNoPod(t, tc, workspace), listedReason(tc.Name)
+			if leftOut != listed {
+				t.Fatalf("the reason to leave this case out is %q, but withoutPods has %q", leftOut, listed)
+			}
+			if leftOut != "" {
+				return
+			}
+			s.install(t, tc.Policy, workspace)
 
 			known, differs := differences[tc.Name]
 			if differs {
@@ -74,38 +109,56 @@ func TestSharedCases(t *testing.T) {
 					t.Errorf("%s\ngot %q, want %q", known.reason, got, known.sizes)
 				}
 			} else {
-				s.checkLikeDecorated(t, withoutTemplates(t, tc.Policy), workspace)
+				s.checkLikeDecorated(t, exported[tc.Policy], workspace)
 			}
 			if !known.changesDecorated {
 				s.checkUnchanged(t, "A workspace that was also given a template has all its sizes.", podOf(t, decorate(t, tc.Policy, workspace)))
 			}
 		})
 	}
-	t.Logf("%d of %d cases have a pod", compared, tried)
-	if compared < tried/2 {
-		t.Errorf("only %d of %d cases have a pod", compared, tried)
-	}
 }
 
-// runnable returns a case's workspace, or skips a case that has no pod to admit.
-func (s *server) runnable(t *testing.T, tc cases.Case) *unstructured.Unstructured {
-	t.Helper()
-	workspace := operator.Unwrap(&unstructured.Unstructured{Object: tc.Input})
-	if tc.Invalid || apiVersions[workspace.GetKind()] == "" {
-		t.Skip("It is no workspace that a cluster accepts.")
+// listedReason returns a case's entry in withoutPods, if it has one.
+func listedReason(name string) string {
+	for pattern, reason := range withoutPods {
+		if matches, _ := path.Match(pattern, name); matches {
+			return reason
+		}
 	}
+	return ""
+}
+
+// workspaceOf returns a case's object as it reaches the cluster.
+func workspaceOf(tc cases.Case) *unstructured.Unstructured {
+	input := &unstructured.Unstructured{Object: tc.Input}
+	workspace := operator.Unwrap(input)
+	workspace.SetName(cmp.Or(workspace.GetName(), input.GetName()))
 	workspace.SetNamespace(cmp.Or(workspace.GetNamespace(), "default"))
-	s.ensureNamespace(t, workspace.GetNamespace())
+	return workspace
+}
+
+// whyNoPod returns the reason that a case has no pod to admit, or nothing if it has one.
+func (s *server) whyNoPod(t *testing.T, tc cases.Case, workspace *unstructured.Unstructured) string {
+	t.Helper()
+	if path.Dir(workspace.GetAPIVersion()) != path.Dir(apiVersions[workspace.GetKind()]) {
+		return notAWorkspace
+	}
+	if tc.Invalid {
+		return invalid
+	}
 	pod, err := operator.Pod(resolve(t, workspace))
 	if pod == nil {
-		t.Skipf("The operator makes no pod: %v", err)
+		t.Log(err)
+		return noPod
 	}
+	s.ensureNamespace(t, pod.Namespace)
 	pod.Labels = nil
 	pod.Spec.ServiceAccountName = "pulumi"
 	if _, err := s.Client.CoreV1().Pods(pod.Namespace).Create(t.Context(), pod, dryRun); err != nil {
-		t.Skipf("Its pod is refused without any policy: %v", err)
+		t.Log(err)
+		return podRefused
 	}
-	return workspace
+	return ""
 }
 
 // withoutTemplates removes the part of a policy that shapes pods but is not exported.

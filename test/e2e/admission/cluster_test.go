@@ -32,6 +32,21 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+// TestAdmission has its parts take turns on one cluster, as a policy applies to all of it.
+func TestAdmission(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	t.Run("OtherPods", s.testOtherPods)
+	t.Run("OddPods", s.testOddPods)
+	t.Run("LimitRange", s.testLimitRange)
+	t.Run("Editor", s.testEditor)
+	t.Run("SharedCases", s.testSharedCases)
+	t.Run("Seeded", s.testSeeded)
+	t.Run("Owners", s.testOwners)
+	t.Run("Kubectl", s.testKubectl)
+	t.Run("Placement", s.testPlacement)
+}
+
 var apiVersions = map[string]string{
 	"Stack":        "pulumi.com/v1",
 	"Workspace":    "auto.pulumi.com/v1alpha1",
@@ -44,8 +59,10 @@ type server struct {
 	// version is the newest in which it serves them.
 	version    string
 	namespaces map[string]bool
-	installed  []byte
-	// installs and rounds number the probes that sync waits for.
+	// exports holds the command's output for each policy that was installed.
+	exports   map[string][]byte
+	installed []byte
+	// installs and rounds number the probes that awaitProbes waits for.
 	installs, rounds int
 }
 
@@ -58,10 +75,10 @@ func start(tb testing.TB, etcdFlags ...string) *server {
 			"--feature-gates=MutatingAdmissionPolicy=true",
 			"--runtime-config=admissionregistration.k8s.io/v1beta1=true",
 		},
-		// Nodes have no kubelet to keep them Ready.
-		ControllerManagerFlags: []string{"--controllers=*,-node-lifecycle-controller"},
+		// The other controllers would only take time, or taint the nodes, which have no kubelet.
+		ControllerManagerFlags: []string{"--controllers=serviceaccount-controller,statefulset-controller"},
 	})
-	s := &server{Cluster: c, version: "v1beta1", namespaces: map[string]bool{}}
+	s := &server{Cluster: c, version: "v1beta1", namespaces: map[string]bool{}, exports: map[string][]byte{}}
 	stable, err := c.Client.Discovery().ServerResourcesForGroupVersion("admissionregistration.k8s.io/v1")
 	if err != nil {
 		tb.Fatal(err)
@@ -96,18 +113,34 @@ func export(tb testing.TB, version, policy string, args ...string) []byte {
 	return tools.Output(tb, exec.Command(tools.Product(tb), append(usual, args...)...))
 }
 
-// install applies a policy's export, and waits until it is in force.
-func (s *server) install(tb testing.TB, policy string) {
+// install applies a policy's export, and waits until it is in force. If it looks owners up,
+// install also stores the workspaces until the test ends.
+func (s *server) install(tb testing.TB, policy string, workspaces ...*unstructured.Unstructured) {
 	tb.Helper()
-	s.installManifests(tb, export(tb, s.version, policy))
+	if s.exports[policy] == nil {
+		s.exports[policy] = export(tb, s.version, policy)
+	}
+	s.installManifests(tb, s.exports[policy], workspaces...)
 }
 
-func (s *server) installManifests(tb testing.TB, manifests []byte) {
+func (s *server) installManifests(tb testing.TB, manifests []byte, workspaces ...*unstructured.Unstructured) {
 	tb.Helper()
-	if !bytes.Equal(manifests, s.installed) {
+	changed := !bytes.Equal(manifests, s.installed)
+	if changed {
 		s.installed = manifests
 		s.MustApply(tb, cluster.Parse(tb, manifests)...)
-		s.awaitPolicies(tb)
+		s.applyProbes(tb)
+	}
+	// The API server takes up to a second to load policies, and this fills that time.
+	looksUp := bytes.Contains(manifests, []byte("paramKind:"))
+	if looksUp {
+		for _, workspace := range workspaces {
+			stored := s.createOwners(tb, workspace)
+			tb.Cleanup(func() { s.remove(tb, stored...) })
+		}
+	}
+	if changed || looksUp {
+		s.awaitProbes(tb)
 	}
 }
 
@@ -135,19 +168,18 @@ spec:
   paramRef: {name: probe-%[4]d, parameterNotFoundAction: Allow}
 `
 
-// awaitPolicies waits until admission has seen every write to policies and bindings.
-// It watches each resource in order, so it has once it has seen later writes of ours.
-func (s *server) awaitPolicies(tb testing.TB) {
+// applyProbes must follow each write to policies and bindings. Admission watches each
+// resource in order, so it has seen that write once it has seen these later ones.
+func (s *server) applyProbes(tb testing.TB) {
 	tb.Helper()
 	s.installs++
 	for kind, apiVersion := range apiVersions {
 		s.mustApply(tb, probePolicy, strings.ToLower(kind), apiVersion, kind, s.installs, s.version)
 	}
-	s.awaitOwners(tb)
 }
 
-// awaitOwners does the same for Stacks, Workspaces and DevWorkspaces.
-func (s *server) awaitOwners(tb testing.TB) {
+// awaitProbes waits until admission has seen the probes, and every Stack, Workspace and DevWorkspace.
+func (s *server) awaitProbes(tb testing.TB) {
 	tb.Helper()
 	s.rounds++
 	specs := map[string]string{"Stack": "{stack: dev}", "Workspace": "{}", "DevWorkspace": "{started: false}"}
@@ -188,7 +220,8 @@ func (s *server) remove(tb testing.TB, objects ...*unstructured.Unstructured) {
 	for _, object := range slices.Backward(objects) {
 		client, err := s.Resource(object)
 		if err == nil {
-			err = client.Delete(tb.Context(), object.GetName(), metav1.DeleteOptions{})
+			// A test's own context has ended when it cleans up.
+			err = client.Delete(context.WithoutCancel(tb.Context()), object.GetName(), metav1.DeleteOptions{})
 		}
 		if err != nil {
 			tb.Fatal(err)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"sort"
 	"strings"
@@ -22,7 +23,7 @@ import (
 
 func (s *server) kubectl(t *testing.T, stdin []byte, args ...string) string {
 	t.Helper()
-	cmd := exec.Command(tools.Path(t, "kubectl"), append([]string{"--kubeconfig", s.Kubeconfig, "--cache-dir", t.TempDir()}, args...)...)
+	cmd := exec.Command(tools.Path(t, "kubectl"), append([]string{"--kubeconfig", s.Kubeconfig, "--cache-dir", filepath.Join(filepath.Dir(s.Kubeconfig), "cache")}, args...)...)
 	cmd.Stdin = bytes.NewReader(stdin)
 	return string(tools.Output(t, cmd))
 }
@@ -36,7 +37,8 @@ func (s *server) testKubectl(t *testing.T) {
 	prune := "--prune-allowlist=admissionregistration.k8s.io/" + s.version + "/MutatingAdmissionPolicy"
 	apply := func(manifests []byte, args ...string) {
 		s.kubectl(t, manifests, append([]string{"apply", "-f", "-"}, args...)...)
-		s.awaitPolicies(t)
+		s.applyProbes(t)
+		s.awaitProbes(t)
 	}
 	owner := stack(t, "kubectl", "app", "size: large")
 	bare := parse(t, "{apiVersion: auto.pulumi.com/v1alpha1, kind: Workspace, metadata: {namespace: kubectl, name: bare, labels: {size: large}}, spec: {}}")
@@ -66,7 +68,8 @@ func (s *server) testKubectl(t *testing.T) {
 	}
 
 	s.kubectl(t, nil, "delete", resources, ours)
-	s.awaitPolicies(t)
+	s.applyProbes(t)
+	s.awaitProbes(t)
 	s.checkUnchanged(t, "Nothing is left.", podOf(t, owner))
 }
 
@@ -97,8 +100,11 @@ func largestPolicy(t *testing.T) string {
 
 // The pinned API server does not serve v1, so Kubernetes' Go types stand in for it.
 func TestV1FitsKubernetesTypes(t *testing.T) {
+	t.Parallel()
+	decoder := filepath.Join(t.TempDir(), "v1types")
+	tools.Output(t, exec.Command("go", "build", "-C", "v1types", "-o", decoder, "."))
 	check := func(manifests []byte) (string, error) {
-		cmd := exec.Command("go", "run", "-C", "v1types", ".")
+		cmd := exec.Command(decoder)
 		cmd.Stdin = bytes.NewReader(manifests)
 		out, err := cmd.CombinedOutput()
 		return string(out), err

@@ -146,8 +146,13 @@ func text(tb testing.TB, pod *corev1.Pod) string {
 // checkUnchanged checks that admission leaves a pod as it is, with no record.
 func (s *server) checkUnchanged(t *testing.T, reason string, pod *corev1.Pod) {
 	t.Helper()
-	got := s.admit(t, pod)
-	if diff := cmp.Diff(text(t, s.bypass(t, pod)), text(t, got)); diff != "" || got.Annotations[admission.Annotation]+got.Labels[admission.Label] != "" {
+	checkSame(t, reason, s.bypass(t, pod), s.admit(t, pod))
+}
+
+// checkSame checks that a pod is the same with admission as without, and has no record.
+func checkSame(t *testing.T, reason string, without, got *corev1.Pod) {
+	t.Helper()
+	if diff := cmp.Diff(text(t, without), text(t, got)); diff != "" || got.Annotations[admission.Annotation]+got.Labels[admission.Label] != "" {
 		t.Errorf("%s\nrecord %q; -without admission, +with:\n%s", reason, got.Annotations[admission.Annotation], diff)
 	}
 }
@@ -158,6 +163,7 @@ func (s *server) checkLikeDecorated(t *testing.T, document string, workspace *un
 	t.Helper()
 	own, decorated := podOf(t, workspace), podOf(t, decorate(t, document, workspace))
 	got, want := s.admit(t, own), s.bypass(t, decorated)
+	checkSame(t, "A decorated workspace has all its sizes.", want, s.admit(t, decorated))
 	for _, pod := range []*corev1.Pod{got, want} {
 		// Decorating may list volumes and containers in another order, which the operators keep.
 		slices.SortFunc(pod.Spec.Volumes, func(a, b corev1.Volume) int { return strings.Compare(a.Name, b.Name) })
@@ -167,7 +173,6 @@ func (s *server) checkLikeDecorated(t *testing.T, document string, workspace *un
 		t.Errorf("%s %s/%s: -decorated, +admitted:\n%s", workspace.GetKind(), workspace.GetNamespace(), workspace.GetName(), diff)
 	}
 	checkRecord(t, profileOf(t, document, workspace), s.bypass(t, own), got)
-	s.checkUnchanged(t, "A decorated workspace has all its sizes.", decorated)
 	return got
 }
 

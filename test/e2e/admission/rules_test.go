@@ -46,18 +46,6 @@ func (s *server) checkSizes(t *testing.T, reason string, pod *corev1.Pod, want s
 	}
 }
 
-// TestRules shares one cluster between its parts, as starting one is slow.
-func TestRules(t *testing.T) {
-	s := start(t)
-	t.Run("Owners", s.testOwners)
-	t.Run("OtherPods", s.testOtherPods)
-	t.Run("OddPods", s.testOddPods)
-	t.Run("LimitRange", s.testLimitRange)
-	t.Run("Editor", s.testEditor)
-	t.Run("Kubectl", s.testKubectl)
-	t.Run("Placement", s.testPlacement)
-}
-
 func (s *server) testOwners(t *testing.T) {
 	stored := stack(t, "owners", "stored", "size: large")
 	bare := parse(t, "{apiVersion: auto.pulumi.com/v1alpha1, kind: Workspace, metadata: {namespace: owners, name: bare, labels: {size: large}}, spec: {}}")

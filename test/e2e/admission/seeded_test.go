@@ -15,22 +15,19 @@ import (
 	"github.com/workspace-defaults/function-workspace-defaults/test/cases"
 )
 
-func TestSeededWorkspacesGetThePlannersSizes(t *testing.T) {
+// testSeeded checks that random workspaces get the planner's sizes under random policies.
+func (s *server) testSeeded(t *testing.T) {
 	const policies, workspacesEach = 25, 40
-	s := start(t)
 	reached := map[string]int{}
 	for seed := range uint64(policies) {
 		g := generator{rand.New(rand.NewPCG(seed, 1))}
 		document := g.policy()
 		t.Run(fmt.Sprint("Seed", seed), func(t *testing.T) {
-			s.install(t, document)
-			var workspaces, stored []*unstructured.Unstructured
+			var workspaces []*unstructured.Unstructured
 			for i := range workspacesEach {
 				workspaces = append(workspaces, g.workspace(t, i))
-				stored = append(stored, s.createOwners(t, workspaces[i])...)
 			}
-			defer s.remove(t, stored...)
-			s.awaitOwners(t)
+			s.install(t, document, workspaces...)
 
 			lookup := fmt.Sprint("Stacks are looked up: ", strings.Contains(string(s.installed), "kind: Stack}"))
 			for _, workspace := range workspaces {
@@ -171,7 +168,7 @@ func (g generator) pulumiSpec() string {
 }
 
 // devSpec gives disk values of its own to no running container but the first.
-// TestSharedCases has the documented difference for those.
+// testSharedCases has the documented difference for those.
 func (g generator) devSpec() string {
 	container := func(name string, percent int) string {
 		return "{name: " + name + ", container: {image: own}, attributes: {container-overrides: {" + g.resources(percent) + "}}}"
