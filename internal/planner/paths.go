@@ -23,7 +23,7 @@ func encodePaths(additions []plan.Decision) json.RawMessage {
 			if step.InList {
 				paths[i][j] = step.Fields()
 			} else {
-				paths[i][j] = step.Key
+				paths[i][j] = &d.Path[j].Key // A copy would be allocated, for every key of every Stack.
 			}
 		}
 	}

@@ -8,11 +8,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/workspace-defaults/function-workspace-defaults/internal/planner"
 	"github.com/workspace-defaults/function-workspace-defaults/test/cluster"
 	"github.com/workspace-defaults/function-workspace-defaults/test/tools"
 )
@@ -66,7 +68,9 @@ func benchKratix(b *testing.B, r report) {
 			write(b, yqDir, stack(0))
 			return yq.run()
 		})
-	checkSame(b, tools.ReadFile(b, oursFile), tools.ReadFile(b, yqFile))
+	// The step also writes its record, which yq does not.
+	record := regexp.MustCompile(`(?m)^ *` + regexp.QuoteMeta(planner.Annotation) + `: .*\n`)
+	checkSame(b, record.ReplaceAll(tools.ReadFile(b, oursFile), nil), tools.ReadFile(b, yqFile))
 	r.asLong("kratix, 1 Stack", m[0], "yq", m[1], 3)
 }
 
