@@ -41,7 +41,7 @@ func conditionOf(run *planner.Run, policySource string) condition {
 	return c
 }
 
-// section words one titled list for the condition's message, or nothing if it is empty.
+// section returns one titled list for the condition's message, or "" if the list is empty.
 func section(title string, messages []string) string {
 	if len(messages) == 0 {
 		return ""
@@ -56,8 +56,8 @@ type condition struct {
 	message string
 }
 
-// report sets the condition. Each result becomes an event on every reconcile,
-// so there is one only when the condition changes.
+// report sets the condition. Crossplane turns each result into an event on every reconcile,
+// so report adds a result only when the condition changes.
 func (c condition) report(rsp *fnv1.RunFunctionResponse, composite object.Node) {
 	c.set(rsp)
 	if c.isOn(composite) {

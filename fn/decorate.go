@@ -18,7 +18,7 @@ func decorate(req *fnv1.RunFunctionRequest, p *policy.Policy) *planner.Run {
 	namespace := object.StringAt(composite(req), "metadata", "namespace")
 	run := planner.NewRun(p, planner.Scope{Namespace: namespace, Forced: namespace != ""})
 	desired := req.GetDesired().GetResources()
-	// Sorted, so that the condition's message is the same on every call.
+	// The names are sorted, so that the condition's message is the same on every call.
 	for _, name := range slices.Sorted(maps.Keys(desired)) {
 		observed := view(req.GetObserved().GetResources()[name].GetResource())
 		doc := planner.Document{

@@ -60,7 +60,7 @@ func (f *function) RunFunction(_ context.Context, req *fnv1.RunFunctionRequest) 
 		return rsp, nil
 	}
 
-	// If the state is over the limit already, this Crossplane must have a higher one.
+	// If the state is over the size limit before we add to it, this Crossplane must have a higher limit.
 	limited := fits(rsp)
 	run := decorate(req, src.policy)
 	conditionOf(run, src.name).report(rsp, xr)

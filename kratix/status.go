@@ -20,7 +20,7 @@ const statusVersion = 1
 // status is our part of a request's status. Kratix replaces it whole, so each
 // pipeline passes on what the others wrote.
 type status struct {
-	// The summary is that of the pipeline that ran last.
+	// The summary at the top is that of the pipeline that ran last.
 	summary
 
 	// Version is 0 in a status from a release that kept no records.
@@ -71,7 +71,7 @@ type summary struct {
 	Notes         []string `json:"notes"`
 }
 
-// summarize words a run's outcome. suspended explains why its output may be empty.
+// summarize describes a run's outcome. If the pipeline is suspended, its output may rightly be empty.
 func summarize(run *planner.Run, suspended bool) summary {
 	// An empty list is written as one, not as null.
 	list := func(messages []string) []string { return append([]string{}, report.Shorten(messages)...) }

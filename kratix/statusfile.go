@@ -30,7 +30,7 @@ type statusFile struct {
 	fields map[string]json.RawMessage
 }
 
-// readStatusFile takes a missing file for an empty one.
+// readStatusFile reads status.yaml. A missing file counts as an empty one.
 func readStatusFile(path string) (*statusFile, error) {
 	text, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -92,8 +92,8 @@ func (f *statusFile) write(ours status) error {
 	} else if len(f.fields) > 0 {
 		text = slices.Concat(f.text, block)
 	}
-	// Lines cannot be added to every file, such as one in JSON. That gets the
-	// same values, written afresh.
+	// Some files cannot take added lines, such as one in JSON. Those are written afresh,
+	// with the same values.
 	var got map[string]json.RawMessage
 	if yaml.Unmarshal(text, &got) != nil || !reflect.DeepEqual(got, want) {
 		text, err = yaml.Marshal(want)

@@ -29,7 +29,7 @@ type Step struct {
 	// PolicyFile or PolicyInline gives the policy. With neither, the built-in one applies.
 	PolicyFile   *string
 	PolicyInline *string
-	// InputDir holds the request, as object.yaml. If it is empty, nothing is held back.
+	// InputDir holds the request, in object.yaml. If it is empty, nothing is held back.
 	InputDir string
 	// Pipeline is Kratix's KRATIX_PIPELINE_NAME, and DryRun its KRATIX_DRY_RUN.
 	Pipeline string
@@ -38,7 +38,7 @@ type Step struct {
 
 // Run decorates the output directory in place, and writes its messages to log.
 func (s Step) Run(log io.Writer) error {
-	// Not even the policy is read: a bad one must not stop a deletion.
+	// We don't even read the policy, as a bad one must not stop a deletion.
 	if s.Action == "delete" {
 		fmt.Fprintln(log, "nothing to do: Kratix discards the output of a delete workflow")
 		return nil
@@ -65,7 +65,7 @@ func (s Step) Run(log io.Writer) error {
 	if err != nil {
 		return err
 	}
-	// The status goes first: a restarted step needs the record to recognise its own output.
+	// The status is written first, as a restarted step needs the record to recognise its own output.
 	outcome, err := s.writeStatus(file, ledger, run.Run)
 	if err != nil {
 		return err

@@ -33,7 +33,7 @@ type Target struct {
 	wrappers int
 	// patches are the fields that those Objects' references set after we have run.
 	patches []object.Path
-	// fault is set if their references cannot be read.
+	// fault is set if those references cannot be read.
 	fault error
 	// partial, if set, says why the object describes only part of a resource.
 	partial string
@@ -58,7 +58,7 @@ func Decorates(doc object.Node) bool {
 }
 
 // find appends the targets in t's object to found. t comes with the name and namespace
-// that the object gets if it has none. forced is Scope.Forced.
+// that the object gets if it has none. If forced is true, that namespace replaces its own.
 func find(found []Target, t Target, forced bool) []Target {
 	if object.Absent(t.Object) {
 		return found

@@ -32,6 +32,7 @@ func choose(today Result, p *policy.Policy, past Past) Result {
 	}
 	kept, waits := r.Current, r.Outdated
 	if past.preview && past.host == Kratix {
+		// Kratix keeps less than the workspace has, and so it may have nothing left to wait for.
 		kept = keptByKratix(r.Current, today)
 		waits = !r.kind.rules.Equivalent(kept.Decorated(), today.Decorated())
 	}

@@ -76,9 +76,9 @@ func (t Target) patchesOfManifest() []object.Path {
 }
 
 // dependsOn reports whether the plan rests on a field that a reference patches.
-// It plans again with a tripwire on the field. planErr is from the plan without one.
+// To find out, it plans again with a tripwire on the field. planErr is the first plan's error.
 func (t Target) dependsOn(patch object.Path, p *policy.Policy, planErr error) bool {
-	// Such a patch would replace the record that the function adds.
+	// Such a patch would replace our record.
 	if recordPath.HasPrefix(patch) {
 		return true
 	}

@@ -41,7 +41,7 @@ type Result struct {
 	Kept bool
 	// Held says until when an outdated workspace keeps its defaults, if it does.
 	Held string
-	// Released says that only the policy's release list keeps an outdated workspace from being held.
+	// Released says that an outdated workspace would be held, but for the policy's release list.
 	Released bool
 	// Record is nil unless the host gave a History, and the object is a workspace that
 	// is whole or held.

@@ -9,8 +9,9 @@ import (
 	"github.com/workspace-defaults/function-workspace-defaults/internal/storage"
 )
 
-// Stored is a record for a host that never sees the cluster, and so must
-// remember sizes too. It is stored data: docs/formats.md gives the format.
+// Stored is a record as Kratix keeps it. That host never sees the cluster, and so must
+// remember the sizes too.
+// It is stored data: docs/formats.md gives the format.
 type Stored struct {
 	Spec string `json:"spec"`
 	// Decorated is the fingerprint of the workspace with its defaults.

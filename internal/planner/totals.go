@@ -8,10 +8,10 @@ import (
 	"github.com/workspace-defaults/function-workspace-defaults/internal/storage"
 )
 
-// Totals counts what the policy did. They don't depend on whether an earlier run
-// already added the values, so a restarted step reports the same.
+// Totals counts what the policy did. The counts don't depend on whether an earlier run
+// has already added the values, so a restarted step reports the same ones.
 type Totals struct {
-	// Workspaces counts them all, also those skipped or left unchanged.
+	// Workspaces counts every workspace, also those that the next three fields count.
 	Workspaces int
 	Skipped    int
 	Unreadable int

@@ -34,7 +34,8 @@ func (t Target) unwrap() Target {
 // Its manifest then holds only the fields that it watches or changes.
 func cannotCreate(wrapper object.Node) string {
 	spec := object.Read(wrapper).Field("spec")
-	// This is v1alpha1's field. Its other values, Default and ObserveCreateUpdate, allow Create.
+	// Version v1alpha1 has this field instead of managementPolicies.
+	// Its other values, Default and ObserveCreateUpdate, allow Create.
 	old := spec.Field("managementPolicy").Text()
 	if old == "Observe" || old == "ObserveDelete" {
 		return "the managementPolicy of its Object does not allow Create"

@@ -53,8 +53,8 @@ func choose(path string, docs []manifest.Document) (*Policy, error) {
 	return first.Policy, nil
 }
 
-// followReferences replaces each step that has fromEnvironment by the keys that
-// it names. If no step does, every key that looks like a policy counts.
+// followReferences replaces each step that has fromEnvironment with the environment keys
+// that it names. If no step names any, every key that looks like a policy counts.
 func followReferences(path string, found []candidate) ([]candidate, error) {
 	var inUse, markedKeys []candidate
 	referred := false

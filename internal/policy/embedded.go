@@ -14,8 +14,8 @@ import (
 	"github.com/workspace-defaults/function-workspace-defaults/internal/policy/v1beta1"
 )
 
-// Embedded is a place in a manifest that has a policy, or needs one. It has one
-// of Policy, Err and Elsewhere.
+// Embedded is a place in a manifest that has a policy, or needs one. Exactly one of
+// Policy, Err and Elsewhere is set.
 type Embedded struct {
 	// Holder is the object that has the place.
 	Holder object.Node
@@ -63,7 +63,7 @@ func groupKindOf(obj object.Node) groupKind {
 }
 
 // finders holds the way to look for policies in each kind of object that can
-// have some. The core group goes by its version.
+// have some. The core group has no name, so its key is its version.
 var finders = map[groupKind]func(object.Node) []Embedded{
 	{"apiextensions.crossplane.io", "Composition"}:         inComposition,
 	{"apiextensions.crossplane.io", "CompositionRevision"}: inComposition,

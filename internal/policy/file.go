@@ -12,7 +12,7 @@ import (
 	"github.com/workspace-defaults/function-workspace-defaults/internal/policy/v1beta1"
 )
 
-// maxSize is far above any real policy: etcd could not store a larger one.
+// maxSize bounds a policy's file. It is far above any real policy, as etcd could not store one so large.
 const maxSize = 4 << 20
 
 // FromFlags returns the policy in a file, or given inline, or else the built-in one.
@@ -27,12 +27,12 @@ func FromFlags(file, inline *string) (*Policy, error) {
 	return BuiltIn(), nil
 }
 
-// Read loads the policy in a file. That is the file's one document, or the one
-// policy that Find finds in its documents.
+// Read loads the policy in a file. The file may be the policy itself, or hold exactly one
+// in a Composition, a Promise or another place that Find knows.
 func Read(path string) (*Policy, error) {
 	data, err := readLimited(path)
 	if err != nil {
-		// The message has the path already.
+		// Our own message names the file, so drop the path from the library's.
 		pathErr, ok := errors.AsType[*fs.PathError](err)
 		if ok {
 			err = pathErr.Err
@@ -52,8 +52,8 @@ func Read(path string) (*Policy, error) {
 	return choose(path, docs)
 }
 
-// isOtherObject reports whether a document is clearly something other than a
-// policy, so that listing its faults as one would not help.
+// isOtherObject reports whether a document is clearly not meant as a policy. It would not
+// help to list the ways in which such a document is an invalid one.
 func isOtherObject(doc object.Node) bool {
 	gk := groupKindOf(doc)
 	return gk.group != "" && gk.group != v1beta1.Group && gk.kind != "" && gk.kind != v1beta1.Kind
@@ -63,7 +63,7 @@ func tooLarge(name string) error {
 	return fmt.Errorf("%s: a policy may be at most 4 MiB", name)
 }
 
-// readLimited reads one byte more than maxSize at most, as the file may be a pipe.
+// readLimited stops one byte after maxSize. The file may be a pipe, whose size we cannot ask for.
 func readLimited(path string) ([]byte, error) {
 	f, err := os.Open(path)
 	if err != nil {
@@ -85,7 +85,7 @@ func Parse(name string, data []byte) (*Policy, error) {
 	return FromNode(name, doc)
 }
 
-// FromNode loads a policy that has its settings in itself. Errors start with name.
+// FromNode loads a parsed policy, which may not use fromEnvironment. Errors start with name.
 func FromNode(name string, doc object.Node) (*Policy, error) {
 	p, err := loadWhole(doc)
 	if err != nil {
@@ -94,7 +94,7 @@ func FromNode(name string, doc object.Node) (*Policy, error) {
 	return p, nil
 }
 
-// loadWhole is Load for the places where fromEnvironment cannot work.
+// loadWhole loads a policy, and refuses fromEnvironment. That works only in a Composition's step.
 func loadWhole(doc object.Node) (*Policy, error) {
 	p, err := Load(doc)
 	if err == nil && p.FromEnvironment != "" {

@@ -11,7 +11,8 @@ import (
 // brackets, or any other character.
 var globElement = regexp.MustCompile(`(?s)\\.|\[(?:\\.|[^\]\\])*\]|.`)
 
-// fromShell respells globs for path.Match, which negates a class only with ^.
+// fromShell rewrites globs for path.Match. A shell negates a class with ! or ^, but
+// path.Match knows only ^.
 func fromShell(globs []string) []string {
 	respelled := slices.Clone(globs)
 	for i, glob := range globs {
@@ -58,6 +59,7 @@ func globCovers(wide, narrow string) bool {
 	case !strings.ContainsAny(narrow, `*?[\`):
 		return globMatches(wide, narrow)
 	}
-	// Only a * in wide can match a wildcard of narrow, and it then takes whatever that stands for.
+	// We match narrow as if it were a name. Only a * in wide can then match one of its
+	// wildcards, and that * also matches whatever the wildcard stands for.
 	return !strings.ContainsAny(wide, `?[\`) && !strings.ContainsAny(narrow, `[\`) && globMatches(wide, narrow)
 }

@@ -8,11 +8,12 @@ import (
 	"github.com/workspace-defaults/function-workspace-defaults/internal/storage"
 )
 
-// faulty marks a size that didn't parse, in place of its layer. Such a size is
-// not compared with the others, as that would only report its fault again.
+// faulty takes the place of the layer of a size that does not parse. Such a size is not
+// compared with the others, as that would only report its fault again.
 const faulty plan.Layer = "faulty"
 
-// layer lays one layer's settings over base. raw is the same layer, untyped.
+// layer returns base with the settings of defaults, or of one profile, laid over it. raw
+// holds the same settings as an untyped tree.
 func (l loader) layer(base Settings, spec v1beta1.Settings, raw object.Node, layer plan.Layer, at object.Path) Settings {
 	overlay := func(target *storage.Default, text *v1beta1.Size) {
 		if text == nil {
@@ -67,7 +68,7 @@ func (l loader) checkSizes(d storage.Defaults, layer plan.Layer, at object.Path)
 	}
 }
 
-// profiles checks each profile and lays it over defaults. doc is the whole policy, untyped.
+// profiles checks each profile and lays it over defaults. doc is the policy as an untyped tree.
 func (l loader) profiles(specs []v1beta1.Profile, doc object.Node, defaults Settings) []profile {
 	profiles := make([]profile, 0, len(specs))
 	indexOf := map[string]int{}

@@ -15,7 +15,8 @@ import (
 	"github.com/workspace-defaults/function-workspace-defaults/internal/storage"
 )
 
-// Load checks a policy document whole. A faulty one gives an *InvalidError.
+// Load checks a whole policy document. If it has faults, the error is an *InvalidError
+// that lists them all.
 func Load(doc object.Node) (*Policy, error) {
 	l := loader{problems: &schema.Problems{}, warnings: &schema.Problems{}}
 	p, err := l.load(doc)
@@ -96,8 +97,8 @@ func (l loader) load(doc object.Node) (*Policy, error) {
 // checker returns the checker for a policy document's shape.
 func (l loader) checker() schema.Checker {
 	unchecked := func(object.Node, object.Path, *schema.Problems) object.Node { return nil }
-	// The checker finds the place of any other misplaced field from the types,
-	// which don't describe the inside of a template.
+	// The checker uses the Go types to suggest where a misplaced field belongs. They don't
+	// describe the inside of a template, so those hints are listed here.
 	templateFields := map[string]string{"spec": "belongs under workspaceTemplate"}
 	for _, field := range []string{"env", "envFrom", "image", "imagePullPolicy", "podTemplate", "resources", "serviceAccountName"} {
 		templateFields[field] = "belongs under workspaceTemplate.spec"
@@ -143,7 +144,7 @@ func checkSize(n object.Node, at object.Path, problems *schema.Problems) object.
 	return object.NewString(n.Text())
 }
 
-// checkReference checks a policy that only says where the real one is.
+// checkReference checks a policy that has fromEnvironment, and so may have no other setting.
 func (l loader) checkReference(doc object.Node, key string) {
 	if key == "" {
 		l.problems.Add(object.NewPath("fromEnvironment"), "is empty; name a key of the Composition environment")

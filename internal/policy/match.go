@@ -77,7 +77,7 @@ func (m matcher) test(kind string, s *Subject) (matches bool, unknown []string) 
 			return false, nil
 		}
 	}
-	// By index, as a copy of each requirement would go to the heap.
+	// The loop goes by index, as a copy of each requirement would be allocated on the heap.
 	for i := range m.labels {
 		if !m.labels[i].Matches(s) {
 			return false, nil
@@ -119,8 +119,8 @@ func isGlob(text string) bool {
 	return err == nil
 }
 
-// checkNulls looks for the nulls that are left when the entries of a match are
-// commented out. Null counts as absent, so the match would silently grow.
+// checkNulls looks for the nulls that are left when someone comments out the entries of a
+// match. A null counts as absent, so the match would take in more objects without a word.
 func (l loader) checkNulls(match object.Node, at object.Path) {
 	nulls, narrows := findNulls(match, at)
 	for _, null := range nulls {
@@ -135,8 +135,8 @@ func (l loader) checkNulls(match object.Node, at object.Path) {
 	}
 }
 
-// findNulls returns the null fields at or below n, and whether there is any
-// value beside them. Lists are values: their entries have checks of their own.
+// findNulls returns the null fields at or below n, and whether there is any value beside
+// them. It does not look into lists, as their entries have checks of their own.
 func findNulls(n object.Node, at object.Path) (nulls []object.Path, hasValue bool) {
 	switch {
 	case n == nil:

@@ -29,7 +29,7 @@ func (l loader) nodePools(specs []v1beta1.NodePool) []nodePool {
 			Timeout: cmp.Or(spec.Timeout, karpenter.DefaultTimeout),
 			Layer:   plan.Layer(at.String()),
 		}
-		// A soak of the wrong type was reported already, and is no reason to fault the timeout.
+		// A soak of the wrong type has been reported already, so the timeout is not compared with it.
 		if l.problems.Has(at.Key("soak")) {
 			drift.Soak = "0s"
 		}

@@ -13,9 +13,9 @@ import (
 // warnOfNoEffect warns about the parts of a valid policy that can never do
 // anything. A warning turns the condition of every composite False, so it is
 // given only where that is certain, and never for a normal step of a rollout,
-// such as release under Immediate. doc is the policy, untyped.
+// such as release under Immediate. doc is the policy as an untyped tree.
 func (l loader) warnOfNoEffect(p *Policy, doc object.Node) {
-	// Null counts as absent, but here it is likely an unset variable that ends every hold.
+	// A null rollout means Immediate, which ends every hold. It most likely comes from an unset variable.
 	rollout := doc.Get("rollout")
 	if rollout != nil && object.StringAt(rollout) == "" {
 		l.warn(object.NewPath("rollout"), "is empty, so every workspace changes at once; write OnChange or Immediate")
@@ -108,7 +108,8 @@ func satisfiable(key string, terms labels.Requirements) bool {
 	return slices.ContainsFunc(candidates, func(set labels.Set) bool { return selector.Matches(set) })
 }
 
-// warnOfShadowed warns about the list entry at if earlier entries take all of its objects.
+// warnOfShadowed warns about a list entry if earlier entries match all of its objects.
+// at is the entry's place.
 func (l loader) warnOfShadowed(m matcher, earlier []matcher, kinds []string, at object.Path) {
 	// Comparing every pair of a huge list would take quadratic time.
 	const mostCompared = 200
@@ -141,8 +142,8 @@ func (m matcher) covers(narrow matcher) bool {
 	return true
 }
 
-// globsCover is covers for one list of globs. Even * doesn't cover an absent
-// list, which also matches an object whose name is unknown.
+// globsCover reports whether the globs of wide match all that those of narrow do. Even *
+// doesn't cover an absent list, as that also matches an object whose name is unknown.
 func globsCover(wide, narrow []string) bool {
 	if wide == nil || narrow == nil {
 		return wide == nil

@@ -1,4 +1,4 @@
-// Package policy checks a policy document whole, and says which settings each
+// Package policy checks a policy document, and says which settings each
 // object gets.
 package policy
 
@@ -43,7 +43,8 @@ var (
 // Policy is a checked policy. It is never changed, so goroutines can share it.
 type Policy struct {
 	Rollout Rollout
-	// FromEnvironment, if set, is where the real policy is. Nothing else is set then.
+	// FromEnvironment, if set, is the key of the Composition environment that holds the real
+	// policy. No other field is set then.
 	FromEnvironment string
 	// Warnings are about parts of the policy that are valid but can have no effect.
 	Warnings []string
@@ -56,7 +57,7 @@ type Policy struct {
 	nodePools []nodePool
 }
 
-// Settings are what a policy offers one workspace, once layered.
+// Settings are what a policy offers one workspace: its profile's values, laid over the defaults.
 type Settings struct {
 	Storage       storage.Defaults
 	Template      template.Template
@@ -100,7 +101,7 @@ type InvalidError struct {
 	Problems []schema.Problem
 }
 
-// Error fits on one line, as it also ends up in conditions and events.
+// Error keeps to one line, as the message also ends up in conditions and events.
 func (e *InvalidError) Error() string {
 	parts := make([]string, len(e.Problems))
 	for i, p := range e.Problems {

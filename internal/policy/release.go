@@ -15,7 +15,7 @@ type release struct {
 	percent uint64
 }
 
-// releases checks a release list. doc is the whole policy, untyped.
+// releases checks a release list. doc is the policy as an untyped tree.
 func (l loader) releases(specs []v1beta1.Release, doc object.Node) []release {
 	var releases []release
 	for i, spec := range specs {
@@ -27,7 +27,7 @@ func (l loader) releases(specs []v1beta1.Release, doc object.Node) []release {
 		case l.problems.Has(percent):
 		case spec.Percent == nil && percent.Find(doc) != nil:
 			l.problems.Add(percent, "is empty; fill it in, or remove it to release all that match")
-		// A match of only nulls has its own message.
+		// checkNulls reports a match that has only nulls, so that is left out here.
 		case spec.Percent == nil && !narrows && nulls == nil:
 			l.problems.Add(at, "needs a match or a percent; to release every workspace, write percent: 100")
 		case spec.Percent == nil:

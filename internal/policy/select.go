@@ -20,7 +20,7 @@ type Selection struct {
 	Warning string
 }
 
-// Select returns the settings of the first profile that matches, else the defaults.
+// Select returns the settings of the first profile that matches. If none does, it returns the defaults.
 func (p *Policy) Select(kind Kind, subject Subject) Selection {
 	selection := Selection{Settings: p.defaults}
 	var chosen *profile
@@ -55,7 +55,8 @@ func (p *Policy) SelectDrift(subject Subject) (drift *karpenter.Drift, warning s
 	return nil, warning
 }
 
-// undecided words the warning for a rule that an unknown name or namespace kept from matching.
+// undecided returns the warning for a rule that fails to match only because the object's
+// name or namespace is unknown.
 func undecided(rule string, unknown []string) string {
 	verb := "is"
 	if len(unknown) > 1 {
@@ -65,9 +66,9 @@ func undecided(rule string, unknown []string) string {
 		rule, strings.Join(unknown, " and "), verb, strings.Join(unknown, " and metadata."))
 }
 
-// storageFor removes the limits that the chosen profile did not set for a kind
-// with CapsByName. The others were meant for Pulumi, and an eviction from a
-// DevWorkspace destroys unsaved work.
+// storageFor returns the sizes for one kind. A kind with CapsByName gets only the limits
+// that a profile sets for it by name. Any others were meant for Pulumi, and an eviction
+// from a DevWorkspace destroys unsaved work.
 func storageFor(kind Kind, d storage.Defaults, chosen *profile) storage.Defaults {
 	if !kind.CapsByName {
 		return d

@@ -12,7 +12,7 @@ import (
 var misspeltUnit = regexp.MustCompile(`(?i)^\s*([0-9]+(?:\.[0-9]+)?)\s*([kmgtp])(i?)b?\s*$`)
 
 // Explain says why a policy's value failed to parse as a quantity, and what
-// was probably meant. It quotes the value, so it is not for objects' fields.
+// was probably meant. It quotes the value, so don't use it on an object's fields, which may be secret.
 func Explain(n object.Node, err error) string {
 	if n.Kind() != object.String && n.Kind() != object.Number {
 		return fmt.Sprintf("is %s, but must be a quantity such as 4Gi", n.Kind())

@@ -7,15 +7,15 @@ import (
 	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
 )
 
-// Default is one size from a policy. An unset size is none.
+// Default is one size from a policy. If the size is unset, nothing is added.
 type Default struct {
 	Size
 	Layer plan.Layer
-	// Withheld, if set, says why the size is none although no layer says so.
+	// Withheld, if set, says why the size is unset although the policy does not say none.
 	Withheld string
 }
 
-// Defaults are a policy's sizes, once layered.
+// Defaults are the sizes that a policy offers one workspace.
 type Defaults struct {
 	Request           Default
 	Limit             Default
@@ -127,7 +127,7 @@ func decideRequest(own plan.Container, d Default) Choice {
 }
 
 // decideLimit raises the default limit by as much as the pod's requests or its emptyDirs
-// exceed their defaults, whichever is more. requestExcess is the first.
+// exceed their defaults, whichever is more. requestExcess is the excess of the requests.
 func decideLimit(pod plan.Pod, d Defaults, requestExcess int64) Choice {
 	own := pod.Container(pod.Primary).Limit
 	switch {
@@ -187,7 +187,7 @@ func decideSizeLimit(pod plan.Pod, d Default, requestExcess int64) Choice {
 	return d.add(size, "the emptyDir has no size limit")
 }
 
-// raised words the reason for a size above its default.
+// raised returns the reason to give for a size that is above its default.
 func raised(base Size, excess int64, cause string) string {
 	return fmt.Sprintf("%s, raised because %s %s more than the default", base, cause, Bytes(excess))
 }

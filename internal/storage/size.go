@@ -1,5 +1,5 @@
-// Package storage sizes a workspace pod's disk. It knows the rules; each
-// kind's planner knows where the values go.
+// Package storage has the rules that size a workspace pod's disk. Each kind's package
+// knows where in its objects the values go.
 package storage
 
 import (
@@ -15,7 +15,7 @@ import (
 // Resource is the name of node disk among a container's resources.
 const Resource = "ephemeral-storage"
 
-// MinSize is the smallest size that is not taken for a slip of the unit.
+// MinSize is the smallest plausible size. We take a smaller one for a missing or mistyped unit.
 const MinSize = 1 << 20
 
 // Size is a number of bytes that may be unset.
@@ -33,7 +33,7 @@ var (
 // ParseQuantity parses a quantity of any resource. Its errors complete a
 // sentence that starts with the field.
 func ParseQuantity(text string) (resource.Quantity, error) {
-	// The library takes minutes over 1e-999999999, and reads "Gi" as zero.
+	// The library takes minutes to parse 1e-999999999, and reads "Gi" as zero.
 	const maxLength, maxExponentLength = 64, 3
 	exponent := strings.IndexAny(text, "eE")
 	hasDigit := strings.IndexAny(strings.TrimLeft(text, "+-."), "0123456789") == 0

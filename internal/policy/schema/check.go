@@ -16,8 +16,8 @@ type Leaf func(n object.Node, path object.Path, problems *Problems) object.Node
 type Checker struct {
 	Problems *Problems
 	Leaves   map[reflect.Type]Leaf
-	// Refused holds, by struct and field name, the reason to give for a field
-	// that people may expect but that is not offered.
+	// Refused explains the fields that people may expect, but that we don't offer. Its
+	// keys are the struct and the field's name.
 	Refused map[reflect.Type]map[string]string
 
 	// within is the struct that is being checked.
@@ -56,7 +56,7 @@ func (c Checker) Check(n object.Node, t reflect.Type, path object.Path) object.N
 	return object.NewScalar(want, n.Text())
 }
 
-// quotingHint returns the advice for a value whose only fault is its quotes, or their lack.
+// quotingHint returns the advice for a value that only needs quotes added or removed.
 func quotingHint(n object.Node, want object.Kind) string {
 	_, err := strconv.Atoi(n.Text())
 	switch {
@@ -84,7 +84,7 @@ func kindOf(t reflect.Type) object.Kind {
 	}
 }
 
-// checkStruct is Check for an object with fixed fields.
+// checkStruct checks an object that has fixed fields.
 func (c Checker) checkStruct(n object.Node, t reflect.Type, path object.Path) object.Node {
 	c.within = &scope{t: t, path: path, outer: c.within}
 	var valid []object.Field
@@ -109,7 +109,7 @@ func (c Checker) checkStruct(n object.Node, t reflect.Type, path object.Path) ob
 	return object.NewMap(valid...)
 }
 
-// checkMap is Check for an object with free keys.
+// checkMap checks an object that may have any keys.
 func (c Checker) checkMap(n object.Node, element reflect.Type, path object.Path) object.Node {
 	var valid []object.Field
 	for _, key := range slices.Sorted(slices.Values(n.Keys())) {

@@ -39,7 +39,7 @@ func (p *Problems) Add(path object.Path, format string, args ...any) {
 	}
 }
 
-// Extend records a fault that doesn't follow from the field's others.
+// Extend records a fault even if the field already has others.
 func (p *Problems) Extend(path object.Path, format string, args ...any) {
 	if p.details == nil {
 		p.details = map[string][]string{}

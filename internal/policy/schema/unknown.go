@@ -19,8 +19,8 @@ type scope struct {
 	outer *scope
 }
 
-// describeUnknown says what a key of n may have been meant as: one of the known
-// names, misspelt, or a field of another struct, wrongly indented.
+// describeUnknown guesses what an unknown key of n was meant to be. It may be a known name
+// that is misspelt, or a field of another struct that is wrongly indented.
 func (c Checker) describeUnknown(n object.Node, key string, known []string) string {
 	guess := slices.MinFunc(known, func(a, b string) int { return cmp.Compare(distance(key, a), distance(key, b)) })
 	misspelt := distance(key, guess) <= 1 && n.Get(guess) == nil
@@ -73,7 +73,7 @@ func distance(word, name string) int {
 	word, name = strings.ToLower(word[:min(len(word), longest)]), strings.ToLower(name)
 	edits := levenshtein.ComputeDistance(word, name)
 	if strings.Contains(name, word) {
-		// sizeLimit means emptyDirSizeLimit, though it is fewer edits from limit.
+		// Someone who writes sizeLimit means emptyDirSizeLimit, though limit is fewer edits away.
 		return min(edits, 2)
 	}
 	return edits

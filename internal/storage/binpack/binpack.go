@@ -48,9 +48,9 @@ func Fit(requests []int64, disk int64) Fitting {
 // maxStates keeps the exact search to a fraction of a second.
 const maxStates = 1 << 21
 
-// Fewest returns bounds on the number of bins that the items need: most are
-// enough, and fewer than least are not. The two are equal unless the fleet has
-// too many sizes to search. Sizes must be positive, and at most capacity.
+// Fewest returns a lower and an upper bound on the number of bins that the items
+// need. The two are equal unless there are too many sizes to search.
+// Sizes must be positive, and at most capacity.
 func Fewest(groups []Group, capacity int64) (least, most int) {
 	groups = slices.SortedFunc(slices.Values(groups), func(a, b Group) int { return cmp.Compare(b.Size, a.Size) })
 	least, most = lowerBound(groups, capacity), firstFit(groups, capacity)
@@ -86,7 +86,7 @@ func lowerBound(groups []Group, capacity int64) int {
 	var full, bound int
 	var rest, items int64
 	for _, g := range groups {
-		for range g.Count { // One at a time, as the total may not fit in 64 bits.
+		for range g.Count { // The items are added one at a time, as their total may not fit in 64 bits.
 			rest += g.Size
 			if rest > capacity {
 				full, rest = full+1, rest-capacity
