@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/storage"
 )
@@ -60,14 +59,14 @@ func (a *assessment) ownField(at place) string {
 
 // isUnrecorded reports whether the object has a size just where we would add one, and nothing says whose it is.
 func (a *assessment) isUnrecorded(at place) bool {
-	return !a.result.HasRecord() && !a.sizedAtAdmission() && slices.ContainsFunc(a.result.Today.Sizes, func(s plan.Size) bool {
-		return at == place{s.Field, s.Name} && !s.Added && s.Bytes > 0 && !object.Absent(s.Path.Find(a.result.Object))
+	return !a.sizedAtAdmission() && slices.ContainsFunc(a.result.Today.Sizes, func(s plan.Size) bool {
+		return at == place{s.Field, s.Name} && s.Bytes > 0 && slices.ContainsFunc(a.result.UnrecordedPlaces(), s.Path.HasPrefix)
 	})
 }
 
 // hasUnrecordedSizes reports whether we cannot tell how another policy would change the workspace.
 func (a *assessment) hasUnrecordedSizes() bool {
-	return slices.ContainsFunc(placesIn(a.wouldGet), a.isUnrecorded)
+	return !a.sizedAtAdmission() && a.result.UnrecordedSizes()
 }
 
 // recordNote returns a sentence to append to a fix, or "".
@@ -75,7 +74,7 @@ func (a *assessment) recordNote(at place) string {
 	if !a.isUnrecorded(at) {
 		return ""
 	}
-	return fmt.Sprintf(" It has no record, so its sizes count as its own. If Kratix or decorate added them, raise %s there; audit --suggest works out the sizes.", a.policyField(at.field))
+	return fmt.Sprintf(" It has no record, so its sizes count as its own. If decorate or an earlier Kratix step added them, raise %s there; audit --suggest works out the sizes.", a.policyField(at.field))
 }
 
 // howToUpdate says how the workspace comes to have what the policy gives, and
@@ -97,7 +96,7 @@ func (a *assessment) wayToUpdate() string {
 	}
 	switch {
 	case a.result.HasRecord() && a.result.Held != "" && a.isPulumi():
-		return "To end its hold now, add it to the policy's release list, or run decorate again if that sized it. That " + a.result.Effect() + "."
+		return "To end its hold now, add it to the policy's release list. That " + a.result.Effect() + "."
 	case a.result.HasRecord() && a.result.Held != "":
 		return "To end its hold, " + replace
 	case a.result.HasRecord() && a.result.Outdated:

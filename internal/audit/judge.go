@@ -18,18 +18,15 @@ func (f *Fleet) Judge(p *policy.Policy) *Report {
 	room := &clusterRoom{largestNode: f.largestNode(), growth: map[quotaEntry]int64{}}
 	var demands []demand
 	findings := map[Ref][]Finding{}
-	// An assessment holds a decoded object, so only those that have to wait for the nodes are kept.
-	evicted := map[int]*assessment{}
-	evictors := map[string]bool{}
-	for i, w := range f.workspaces {
+	evicted, evictors := map[Ref]bool{}, map[string]bool{}
+	for _, w := range f.workspaces {
 		a := f.assess(w, p)
 		a.check(room)
 		findings[w.Ref] = a.findings
 		demands = append(demands, a.demand())
 		r.Workspaces = append(r.Workspaces, a.describe())
 		for _, e := range a.evictions {
-			evicted[i] = a
-			evictors[e.Node] = true
+			evicted[w.Ref], evictors[e.Node] = true, true
 		}
 	}
 
@@ -45,7 +42,13 @@ func (f *Fleet) Judge(p *policy.Policy) *Report {
 		r.Findings = append(r.Findings, newFinding(plan.WouldNotFit, Ref{Kind: "Fleet"}, fix{advice: advice}, r.fit.describe()))
 	}
 	unsafe := f.unsafeNodes(r.Nodes)
-	for i, a := range evicted {
+	for i, w := range f.workspaces {
+		if !evicted[w.Ref] {
+			continue
+		}
+		// Planning it again is cheaper than keeping every decoded object of a fleet-wide incident.
+		a := f.assess(w, p)
+		a.findings = findings[w.Ref]
 		a.checkEvictions(unsafe)
 		findings[a.Ref] = a.findings
 		for _, e := range a.evictions {

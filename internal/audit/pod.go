@@ -21,8 +21,8 @@ type place struct {
 var podLimit = place{field: plan.Limit}
 
 // String names the place as it follows "its" in a sentence.
-func (p place) String() string {
-	return strings.TrimSpace(p.name + " " + string(p.field))
+func (at place) String() string {
+	return strings.TrimSpace(at.name + " " + string(at.field))
 }
 
 // readDisk reads the disk sizes of a pod's spec.

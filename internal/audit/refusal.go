@@ -57,32 +57,45 @@ type quotaEntry struct {
 }
 
 // checkRefusal tries the pod that the policy gives against its namespace and the nodes.
+// If the workspace has no pod, it also tries the one that it asks for now.
 func (a *assessment) checkRefusal(g *clusterRoom) {
-	if len(a.wouldGet.Containers) == 0 {
+	r := a.refusalOf(a.wouldGet, g)
+	if r != nil {
+		field := a.policyField(r.field)
+		if !a.given[place{r.field, a.primary}] {
+			field = a.ownField(place{r.field, a.primary})
+		}
+		a.report(plan.WouldBeRefused, fmt.Sprintf("Change %s, or %s.", field, r.remedy), "would get no pod: %s", r.reason)
 		return
 	}
-	r := a.refusalByLimits()
-	request := a.wouldGet.Request()
-	if r == nil && g.largestNode > 0 && request > g.largestNode {
-		r = &refusal{fmt.Sprintf("its request of %s is above the largest node's allocatable disk, %s", size(request), amount(g.largestNode)),
+	if a.pod != nil || !a.result.HasRecord() {
+		return
+	}
+	r = a.refusalOf(a.has, g)
+	if r != nil {
+		a.report(plan.WouldBeRefused, "The policy's sizes would pass. "+a.wayToUpdate(), "gets no pod with the sizes that it has: %s", r.reason)
+	}
+}
+
+// refusalOf returns nil if the pod could be made and placed, or if it is unknown.
+func (a *assessment) refusalOf(p plan.Pod, g *clusterRoom) *refusal {
+	if len(p.Containers) == 0 {
+		return nil
+	}
+	r := a.refusalByLimits(p)
+	switch {
+	case r != nil:
+		return r
+	case g.largestNode > 0 && p.Request() > g.largestNode:
+		return &refusal{fmt.Sprintf("its request of %s is above the largest node's allocatable disk, %s", size(p.Request()), amount(g.largestNode)),
 			plan.Request, "add a node with a larger disk"}
 	}
-	if r == nil {
-		r = a.refusalByQuota(g)
-	}
-	if r == nil {
-		return
-	}
-	field := a.policyField(r.field)
-	if !a.given[place{r.field, a.primary}] {
-		field = a.ownField(place{r.field, a.primary})
-	}
-	a.report(plan.WouldBeRefused, fmt.Sprintf("Change %s, or %s.", field, r.remedy), "would get no pod: %s", r.reason)
+	return a.refusalByQuota(p, g)
 }
 
 // refusalByLimits checks the pod's own consistency, and then the LimitRanges.
-func (a *assessment) refusalByLimits() *refusal {
-	for _, c := range a.wouldGet.Containers {
+func (a *assessment) refusalByLimits(p plan.Pod) *refusal {
+	for _, c := range p.Containers {
 		if c.Limit.Set && c.Request.Bytes > c.Limit.Bytes {
 			return &refusal{fmt.Sprintf("container %s would request %s, above its limit of %s", c.Name, c.Request, c.Limit),
 				plan.Request, "raise that limit, which may be a LimitRange's default"}
@@ -91,8 +104,8 @@ func (a *assessment) refusalByLimits() *refusal {
 	for _, limitRange := range a.fleet.rules[a.Namespace].limitRanges {
 		for _, item := range limitRange.Spec.Limits {
 			bounded := map[corev1.LimitType][]plan.Container{
-				corev1.LimitTypeContainer: a.wouldGet.Containers,
-				corev1.LimitTypePod:       {{Request: storage.Bytes(a.wouldGet.Request()), Limit: storage.Bytes(a.wouldGet.Limit())}},
+				corev1.LimitTypeContainer: p.Containers,
+				corev1.LimitTypePod:       {{Request: storage.Bytes(p.Request()), Limit: storage.Bytes(p.Limit())}},
 			}
 			for _, c := range bounded[item.Type] {
 				field, rule := brokenRule(item, c.Request.Bytes, c.Limit.Bytes)
@@ -123,7 +136,7 @@ func brokenRule(item corev1.LimitRangeItem, request, limit int64) (plan.Field, s
 
 // refusalByQuota checks each quota, and counts the pod's growth if all have room.
 // Workspaces without a pod are each tried alone, as they need not run together.
-func (a *assessment) refusalByQuota(g *clusterRoom) *refusal {
+func (a *assessment) refusalByQuota(p plan.Pod, g *clusterRoom) *refusal {
 	growth := map[quotaEntry]int64{}
 	for _, quota := range a.fleet.rules[a.Namespace].quotas {
 		for _, counted := range quotaResources {
@@ -134,7 +147,7 @@ func (a *assessment) refusalByQuota(g *clusterRoom) *refusal {
 			entry := quotaEntry{quota, counted.name}
 			used := quota.Status.Used[counted.name]
 			room := hard.Value() - used.Value() - g.growth[entry]
-			needed := counted.total(a.wouldGet)
+			needed := counted.total(p)
 			if a.pod != nil {
 				room += counted.total(a.has)
 				growth[entry] = needed - counted.total(a.has)

@@ -10,7 +10,7 @@ func TestRefusal(t *testing.T) {
 	// Each Stack is held at request 2Gi and limit 4Gi, and would get 4Gi and 8Gi.
 	with := func(kind, fields string, names ...string) func(scene) {
 		return func(s scene) {
-			s.add(kind, "rules", fields)
+			s.add(kind, fields)
 			for _, name := range names {
 				s.run(s.decorated(name, smaller), use(1, 0))
 			}
@@ -37,7 +37,7 @@ func TestRefusal(t *testing.T) {
 		{
 			reason: "a default limit below the request that a DevWorkspace gets",
 			build: func(s scene) {
-				s.add("LimitRange", "rules", "spec: {limits: [{type: Container, default: {ephemeral-storage: 2Gi}}]}")
+				s.add("LimitRange", "spec: {limits: [{type: Container, default: {ephemeral-storage: 2Gi}}]}")
 				s.Add(fleet.Decorated(fleet.DevWorkspace(t, "team", "a"), fleet.Policy(t, "")))
 			},
 			want: []string{"WouldBeRefused a"}, says: []string{"would request 4Gi, above its limit of 2Gi"},
@@ -56,10 +56,18 @@ func TestRefusal(t *testing.T) {
 		{
 			reason: "and each container is held to a LimitRange by itself",
 			build: func(s scene) {
-				s.add("LimitRange", "rules", "spec: {limits: [{type: Container, max: {ephemeral-storage: 20Gi}, default: {ephemeral-storage: 1Gi}}]}")
+				s.add("LimitRange", "spec: {limits: [{type: Container, max: {ephemeral-storage: 20Gi}, default: {ephemeral-storage: 1Gi}}]}")
 				podless("initContainers: [{name: seed, resources: {requests: {ephemeral-storage: 1Gi}, limits: {ephemeral-storage: 21Gi}}}]")(s)
 			},
 			want: []string{"WouldBeRefused a"}, says: []string{"it would have 21Gi"},
+		},
+		{
+			reason: "a hold on sizes that are refused keeps a workspace down",
+			build: func(s scene) {
+				s.add("LimitRange", "spec: {limits: [{type: Pod, max: {ephemeral-storage: 10Gi}}]}")
+				s.Add(s.decorated("a", larger))
+			},
+			want: refused, says: []string{"gets no pod with the sizes that it has", "The policy's sizes would pass. To end its hold"},
 		},
 		{
 			reason: "a request that no node can hold",

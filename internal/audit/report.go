@@ -207,16 +207,19 @@ func (r *Report) Check(ignored ...string) error {
 
 // WriteJSON writes the whole report.
 func (r *Report) WriteJSON(w io.Writer) error {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
+	encoder := json.NewEncoder(printableJSON{w})
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(r); err != nil {
-		return err
-	}
-	// The encoder escapes only the first 32 control characters, and a terminal acts on others too.
-	out := bufio.NewWriter(w)
-	for _, c := range text.String() {
+	return encoder.Encode(r)
+}
+
+// printableJSON escapes what a terminal could act on, as the encoder escapes only the
+// first 32 control characters. Each write must be whole JSON.
+type printableJSON struct{ io.Writer }
+
+func (w printableJSON) Write(text []byte) (int, error) {
+	out := bufio.NewWriter(w.Writer)
+	for _, c := range string(text) {
 		if c == '\n' || strconv.IsPrint(c) {
 			_, _ = out.WriteRune(c) // Flush reports the error.
 			continue
@@ -225,5 +228,5 @@ func (r *Report) WriteJSON(w io.Writer) error {
 			fmt.Fprintf(out, `\u%04x`, unit)
 		}
 	}
-	return out.Flush()
+	return len(text), out.Flush()
 }

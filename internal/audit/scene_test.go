@@ -58,9 +58,9 @@ func (s scene) run(workspace *unstructured.Unstructured, u fleet.Use, changes ..
 	return pod
 }
 
-// add adds an object of namespace team, given as the inside of a YAML mapping.
-func (s scene) add(kind, name, fields string) {
-	s.Add(testcluster.Parse(s.t, []byte("---\n{apiVersion: v1, kind: "+kind+", metadata: {namespace: team, name: "+name+"}, "+fields+"}"))[0])
+// add adds an object named rules to namespace team, given as the inside of a YAML mapping.
+func (s scene) add(kind, fields string) {
+	s.Add(testcluster.Parse(s.t, []byte("---\n{apiVersion: v1, kind: "+kind+", metadata: {namespace: team, name: rules}, "+fields+"}"))[0])
 }
 
 func on(node string) func(*corev1.Pod) {

@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"cmp"
 	"strconv"
 	"strings"
 	"time"
@@ -69,7 +68,7 @@ const (
 type currentUpdate struct {
 	name  string
 	state updateState
-	// since is when it began to run, or zero if it has just ended.
+	// since is when it began to run, or zero if that is unknown.
 	since time.Time
 }
 
@@ -128,8 +127,9 @@ func (u *currentUpdate) read(update object.Node) {
 	progressing := conditionOf(update, "Progressing")
 	switch {
 	case progressing.holds:
-		// When an Update that has waited begins to run, the operator keeps the condition's earlier time.
-		u.state, u.since = updateRunning, cmp.Or(lastWrite(update, "status"), progressing.since)
+		// When an Update that has waited begins to run, the operator keeps the condition's earlier
+		// time. But it writes the status then, and not again until the Update ends.
+		u.state, u.since = updateRunning, lastWrite(update, "status")
 	case progressing.reason == "" || conditionOf(update, "Complete").holds:
 		// The operator is about to start it, or to tell its Stack that it has ended.
 		u.state = updateRunning

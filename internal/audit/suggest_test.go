@@ -163,7 +163,7 @@ func TestSuggest(t *testing.T) {
 		reason: "a policy that the cluster would refuse comes with a warning",
 		build: func(s scene) {
 			usual(s)
-			s.add("LimitRange", "rules", "spec: {limits: [{type: Pod, max: {ephemeral-storage: 5Gi}}]}")
+			s.add("LimitRange", "spec: {limits: [{type: Pod, max: {ephemeral-storage: 5Gi}}]}")
 		},
 		want: usualDefaults,
 		says: []string{"Stack team/c and 1 more would get no pod"},

@@ -9,9 +9,9 @@ import (
 )
 
 const (
-	// operatorDelay is how long the operator may take to act on a change.
+	// operatorDelay is how long the operator may take to act on a change, or to notice that a pod has gone.
 	operatorDelay = 2 * time.Minute
-	// lossDelay is how long it takes to notice that a pod has gone, if it ever does.
+	// lossDelay is how far apart an eviction and the failure of its update can be.
 	lossDelay = 30 * time.Second
 
 	awaitCurrentUpdate = "An update has begun, so leave its pod alone. Run audit again when status.currentUpdate is gone."
@@ -64,7 +64,7 @@ func (a *assessment) outlivedItsPod() bool {
 	if a.pod == nil {
 		return a.longAgo(a.current.since)
 	}
-	return a.podIsNewerThan(a.current.since) && a.fleet.now.Sub(a.pod.created) > lossDelay
+	return a.podIsNewerThan(a.current.since) && a.longAgo(a.pod.created)
 }
 
 // wasCutOff reports whether the last update was cut off, and no other finding says more.

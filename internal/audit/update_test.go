@@ -24,12 +24,12 @@ func lockedBy(hosts ...string) string {
 
 var lockTime = stamp(2 * time.Hour)
 
-// update adds Update a-1, whose Progressing condition changed some time ago.
-func (s scene) update(progressing, reason string, d time.Duration, writes ...metav1.ManagedFieldsEntry) {
+// update adds Update a-1, whose status was last written some time ago. Its condition has an older time, as the operator leaves it.
+func (s scene) update(progressing, reason string, d time.Duration) {
 	update := s.bare("a-1", "")
 	update.SetKind("Update")
-	update.SetManagedFields(writes)
-	s.Add(s.withStatus(update, fmt.Sprintf("conditions: [{type: Progressing, status: '%s', reason: %s, lastTransitionTime: '%s'}]", progressing, reason, stamp(d))))
+	update.SetManagedFields([]metav1.ManagedFieldsEntry{{Subresource: "status", Time: new(ago(d))}})
+	s.Add(s.withStatus(update, fmt.Sprintf("conditions: [{type: Progressing, status: '%s', reason: %s, lastTransitionTime: '%s'}]", progressing, reason, stamp(24*time.Hour))))
 }
 
 func TestLocked(t *testing.T) {
@@ -73,14 +73,8 @@ func TestUpdateThatWillNotEnd(t *testing.T) {
 	}
 	tell(t, []story{
 		{reason: "a long update in the same pod", build: running(5*time.Hour, 6*time.Hour)},
-		{reason: "one whose pod has just gone", build: running(time.Hour, 5*time.Second)},
-		{
-			reason: "one that waited for this pod, though its condition's time is older",
-			build: func(s scene) {
-				s.update("True", "Progressing", time.Hour, metav1.ManagedFieldsEntry{Subresource: "status", Time: new(ago(5 * time.Minute))})
-				s.run(s.withStatus(s.decorated("a", ""), "currentUpdate: {name: a-1}"), use(1, 0), aged(10*time.Minute))
-			},
-		},
+		{reason: "one whose pod has just gone", build: running(time.Hour, time.Minute)},
+		{reason: "one that waited for this pod, though its condition's time is older", build: running(5*time.Minute, 10*time.Minute)},
 		{reason: "one whose pod went long ago", build: running(time.Hour, 10*time.Minute), want: []string{"UpdateHung a"}, says: []string{"Update a-1", "Restart the Pulumi operator"}},
 		{reason: "one that is about to be made", build: missing(time.Second)},
 		{reason: "one that is gone", build: missing(time.Hour), want: []string{"UpdateHung a"}, says: []string{"forget_update team a a-2"}},

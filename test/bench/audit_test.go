@@ -28,7 +28,8 @@ func benchAudit(b *testing.B, r report) {
 	)
 	server := largeFleet(b, workspaces, nodes)
 	server.Intercept = func(_ http.ResponseWriter, r *http.Request) bool {
-		if fleet.NodeAsked(r) != "" {
+		// Each node is asked for its statistics, and then for its thresholds.
+		if strings.Contains(r.URL.Path, "/proxy/") {
 			time.Sleep(nodeDelay)
 		}
 		return false
@@ -42,7 +43,7 @@ func benchAudit(b *testing.B, r report) {
 			b.Fatalf("audit %s has not measured every workspace:\n%.2000s", mode, p.stdout)
 		}
 		work := fmt.Sprintf("audit %s, %d workspaces", mode, workspaces)
-		inTurn := nodes * nodeDelay
+		inTurn := 2 * nodes * nodeDelay
 		r.row(work, millis(elapsed), "nodes in turn "+millis(inTurn), fmt.Sprintf("%.2f times faster", float64(inTurn)/float64(elapsed)), "under "+timeTarget.String(), elapsed < timeTarget)
 		r.row(work, mebibytes(p.peak), "", "peak memory", "under "+mebibytes(memoryTarget), p.peak < memoryTarget)
 	}

@@ -109,42 +109,46 @@ func TestEachCode(t *testing.T) {
 		}
 	})
 
-	t.Run("Tenant", func(t *testing.T) {
-		e.apply(t, `{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {namespace: shop, name: tenant},
-			rules: [{apiGroups: ['', pulumi.com], resources: [pods, events, stacks], verbs: [list]}]}`)
-		e.apply(t, `{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {namespace: shop, name: tenant},
-			roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: tenant}, subjects: [{kind: ServiceAccount, name: default, namespace: shop}]}`)
-		args := []string{"-n", "shop", "--kubeconfig", e.KubeconfigFor(t, "shop", "default")}
-		await(t, "the tenant's rights", func() bool { return e.product(t, append([]string{"audit"}, args...)...).code == 0 })
-		r := e.audit(t, args...)
-		unknown := strings.Join(r.Unknown, "\n")
-		if !slices.Contains(r.codes(), "Evicted Stack shop/checkout") || !strings.Contains(unknown, "the use of 4 workspaces on node-a, node-b is unknown") || !strings.Contains(unknown, "the nodes are unknown") {
-			t.Errorf("want the eviction, and the rest unknown, got %q and:\n%s", r.codes(), unknown)
-		}
-	})
-
-	t.Run("Commands", func(t *testing.T) {
-		const selector = "metadata.name=billing-workspace-0"
-		before := e.pods(t, selector)[0].UID
-		for code, want := range map[string]string{
-			"BrokenInstall": "billing annotated",
-			"UpdateFailed":  "lost annotated",
-			"UpdateHung":    "hung patched\nstack.pulumi.com/hung annotated",
-			"OutOfSync":     `"behind" deleted`,
-			// Its checks pass, and then the stand-in kubelet runs no command.
-			"Locked": "/exec/ops/locked-workspace-0/pulumi?command=pulumi&command=cancel",
-		} {
-			output := e.follow(t, r, code)
-			if !strings.Contains(output, want) || strings.Contains(output, "stopped for") != (code == "Locked") {
-				t.Errorf("%s: want %q, got:\n%s", code, want, output)
-			}
-		}
-		if e.pods(t, selector)[0].UID == before {
-			t.Error("want a new pod for the broken install")
-		}
-	})
-
+	t.Run("Tenant", e.asTenant)
+	t.Run("Commands", func(t *testing.T) { e.followFixes(t, r) })
 	t.Run("Admission", e.sizedAtAdmission)
+}
+
+// asTenant audits with a few rights in one namespace.
+func (e *env) asTenant(t *testing.T) {
+	e.apply(t, `{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {namespace: shop, name: tenant},
+			rules: [{apiGroups: ['', pulumi.com], resources: [pods, events, stacks], verbs: [list]}]}`)
+	e.apply(t, `{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {namespace: shop, name: tenant},
+			roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: tenant}, subjects: [{kind: ServiceAccount, name: default, namespace: shop}]}`)
+	args := []string{"-n", "shop", "--kubeconfig", e.KubeconfigFor(t, "shop", "default")}
+	await(t, "the tenant's rights", func() bool { return e.product(t, append([]string{"audit"}, args...)...).code == 0 })
+	r := e.audit(t, args...)
+	unknown := strings.Join(r.Unknown, "\n")
+	if !slices.Contains(r.codes(), "Evicted Stack shop/checkout") || !strings.Contains(unknown, "the use of 4 workspaces on node-a, node-b is unknown") || !strings.Contains(unknown, "the nodes are unknown") {
+		t.Errorf("want the eviction, and the rest unknown, got %q and:\n%s", r.codes(), unknown)
+	}
+}
+
+// followFixes runs the fixes' commands with the real kubectl.
+func (e *env) followFixes(t *testing.T, r report) {
+	const selector = "metadata.name=billing-workspace-0"
+	before := e.pods(t, selector)[0].UID
+	for code, want := range map[string]string{
+		"BrokenInstall": "billing annotated",
+		"UpdateFailed":  "lost annotated",
+		"UpdateHung":    "hung patched\nstack.pulumi.com/hung annotated",
+		"OutOfSync":     `"behind" deleted`,
+		// Its checks pass, and then the stand-in kubelet runs no command.
+		"Locked": "/exec/ops/locked-workspace-0/pulumi?command=pulumi&command=cancel",
+	} {
+		output := e.follow(t, r, code)
+		if !strings.Contains(output, want) || strings.Contains(output, "stopped for") != (code == "Locked") {
+			t.Errorf("%s: want %q, got:\n%s", code, want, output)
+		}
+	}
+	if e.pods(t, selector)[0].UID == before {
+		t.Error("want a new pod for the broken install")
+	}
 }
 
 // sizedAtAdmission audits bare workspaces whose pods the admission command's output has sized.

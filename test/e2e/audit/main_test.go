@@ -71,8 +71,8 @@ func (e *env) grantNodeProxy(t *testing.T) {
 }
 
 // apply applies YAML.
-func (e *env) apply(t *testing.T, format string, args ...any) {
-	e.MustApply(t, cluster.Parse(t, fmt.Appendf(nil, "---\n"+format, args...))...)
+func (e *env) apply(t *testing.T, manifest string) {
+	e.MustApply(t, cluster.Parse(t, []byte("---\n"+manifest))...)
 }
 
 // create makes a workspace, and does its operator's work.
