@@ -28,16 +28,20 @@ const reclaimAdvice = "Or set defaults.workspaceReclaimPolicy: Delete in the pol
 func (a *assessment) checkScheduling() {
 	const addDisk = "Add a node, or relieve those at risk. If the request is more than it needs, audit --suggest gives a lower one."
 	request := size(a.has.Request())
-	switch {
-	case a.failedForDisk:
+	if a.failedForDisk {
 		a.report(plan.Unschedulable, addDisk+" Then start it again.", "failed to start, as no node had disk for its request of %s", request)
-	case !a.waitsForDisk():
-	case a.isPulumi() && !a.reclaimed():
-		a.report(plan.Unschedulable, addDisk+" "+reclaimAdvice, "has waited for a node with disk since %s; its request is %s", clock(a.pod.unplaced.LastTransitionTime.Time), request)
-	default:
-		advice := addDisk + " A Stack keeps its pod while it is held or its update fails, so mend those too."
-		a.report(plan.Unschedulable, advice, "has waited for a node with disk since %s; its request is %s", clock(a.pod.unplaced.LastTransitionTime.Time), request)
+		return
 	}
+	if !a.waitsForDisk() {
+		return
+	}
+	advice := addDisk
+	if a.reclaimed() {
+		advice += " A Stack keeps its pod while it is held or its update fails, so mend those too."
+	} else if a.isPulumi() {
+		advice += " " + reclaimAdvice
+	}
+	a.report(plan.Unschedulable, advice, "has waited for a node with disk since %s; its request is %s", clock(a.pod.unplaced.LastTransitionTime.Time), request)
 }
 
 func (a *assessment) waitsForDisk() bool {

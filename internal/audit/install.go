@@ -88,7 +88,7 @@ func readStall(stalled condition) *stall {
 
 var (
 	// errorLine does not match a property named error, whose value would be quoted.
-	errorLine = regexp.MustCompile(`^\s*(?:\w*[Ee]rror|npm ERR!|npm error)(?::|\s) *[^\s"]`)
+	errorLine = regexp.MustCompile(`^\s*(?:\w*[Ee]rror:|npm ERR!|npm error) +[^\s"]`)
 	asideLine = regexp.MustCompile(`^\s*(?:warning|debug):`)
 )
 

@@ -40,6 +40,7 @@ func TestBrokenInstallIsLookedForOnlyInErrors(t *testing.T) {
 		{"the diagnostics there", "Updating\nDiagnostics:\n  pulumi:pulumi:Stack (app):\n    OSError: [Errno 28] No space left on device", "", true},
 		{"words in a diff", `    + pattern: "ENOSPC"`, "error: update failed", false},
 		{"even under a key named error", `        error: "no space left on device"`, "error: update failed", false},
+		{"or one that is padded", `        error    : "no space left on device"`, "error: update failed", false},
 		{"a warning", "", "warning: Cannot find module 'optional'\nerror: AccessDenied", false},
 		{"a limit on watchers", "", "Error: ENOSPC: System limit for number of file watchers reached", false},
 	} {

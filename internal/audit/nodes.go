@@ -91,8 +91,13 @@ func (f *Fleet) judgeNodes(demands []demand, evictors map[string]bool) []Node {
 		running[d.node][d.owner] = podSample{}
 	}
 	// Those that wait for a node get one before any other moves.
-	queue := slices.DeleteFunc(slices.Clone(demands), func(d demand) bool { return !d.wantsPod })
-	slices.SortStableFunc(queue, func(a, b demand) int { return cmp.Compare(min(len(a.node), 1), min(len(b.node), 1)) })
+	waiting := slices.DeleteFunc(slices.Clone(demands), func(d demand) bool { return !d.wantsPod || d.node != "" })
+	placed := slices.DeleteFunc(slices.Clone(demands), func(d demand) bool { return d.node == "" })
+	for i, d := range placed {
+		// With no request to stop them, the bare pods of a large fleet would put every node at risk.
+		placed[i].request = cmp.Or(d.request, d.policyRequest)
+	}
+	queue := slices.Concat(waiting, slices.DeleteFunc(placed, func(d demand) bool { return d.request == 0 }))
 
 	nodes := []Node{}
 	for _, name := range slices.Sorted(maps.Keys(f.nodes)) {
@@ -145,17 +150,12 @@ func (n *Node) forecast(listed *node, disk *nodeDisk, byOwner map[Ref]demand, qu
 		if listed.cordoned || int64(n.Workspaces+n.MoreWorkspaces) >= listed.maxPods {
 			break
 		}
-		request := d.request
-		if d.node != "" {
-			// Without this, one bare workspace would put every node of a large fleet at risk.
-			request = cmp.Or(request, d.policyRequest)
-		}
 		_, isHere := disk.pods[d.owner]
-		if isHere || request > listed.allocatable-requested && request > 0 || request == 0 && d.node != "" {
+		if isHere || d.request > max(0, listed.allocatable-requested) {
 			continue
 		}
 		n.MoreWorkspaces++
-		requested += request
+		requested += d.request
 		expected = plan.Sum(expected, d.use)
 	}
 	n.ExpectedBytes = &expected
