@@ -42,8 +42,10 @@ type ledger struct {
 	// changed names the workspaces that were shipped with another spec.
 	changed []string
 
-	// attempt is the record that this run wrote before it was killed and restarted.
+	// If this run was killed and restarted, attempted is true and attempt is the record that
+	// it had written. unfinished offers those entries.
 	attempt    []recordEntry
+	attempted  bool
 	unfinished shipped
 	// finished passes the entry of a workspace that the attempt has already decorated
 	// from past to remember.
@@ -76,7 +78,7 @@ func newLedger(pipeline string, req request, file *statusFile, dryRun bool) *led
 	// What an earlier step wrote under our key is no record, and is overwritten.
 	written, _ := decodeStatus(file.fields[statusKey])
 	attempt, _ := decodePipeline(written.Pipelines[pipeline])
-	l.attempt = attempt.Entries
+	l.attempt, l.attempted = attempt.Entries, written.Pipelines[pipeline] != nil
 	l.unfinished.add(l.attempt, "")
 	return l
 }
@@ -92,6 +94,16 @@ func (l *ledger) past(t planner.Target, spec string) planner.Past {
 		l.lookUp(identity(t), l.finished.Spec)
 		return nothing.Past(t, planner.Unknown).MaybeDecorated()
 	}
+	if l.attempted {
+		// The attempt may have decorated a workspace that its record had no room for.
+		return l.shippedPast(t, spec).MaybeDecorated()
+	}
+	return l.shippedPast(t, spec)
+}
+
+// shippedPast returns what the request's status says that a workspace was last shipped with.
+func (l *ledger) shippedPast(t planner.Target, spec string) planner.Past {
+	var nothing planner.Stored
 	entry, state := l.lookUp(identity(t), spec)
 	switch {
 	case entry != nil:

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/workspace-defaults/function-workspace-defaults/test/cases"
 	"github.com/workspace-defaults/function-workspace-defaults/test/platform"
 )
@@ -130,5 +132,16 @@ func TestStatusOverTheLimitKeepsItsRecords(t *testing.T) {
 		if got, ours := run(t, request, onChange("2Gi")); requestOf(got) != "1Gi" || len(ours.Warnings) > 0 {
 			t.Errorf("want the 1Gi that it has, got %q and the warnings %q", requestOf(got), ours.Warnings)
 		}
+	}
+}
+
+func TestRestartKeepsTheAnnotationOfAnUnrecordedWorkspace(t *testing.T) {
+	full := func() *platform.Request {
+		return succeeded(t, "{version: 1, pipelines: {main: {record: []}, other: {message: "+strings.Repeat("a", maxStatusSize)+"}}}")
+	}
+	want, ours := run(t, full(), onChange("2Gi"))
+	got, _ := runPipeline(t, full(), platform.Pipeline{Name: "main", Restarts: 1}, onChange("2Gi"))
+	if diff := cmp.Diff(want, got); diff != "" || len(ours.Warnings) != 1 {
+		t.Errorf("got the warnings %q, and -once, +restarted:\n%s", ours.Warnings, diff)
 	}
 }

@@ -189,9 +189,19 @@ func (o *owner) checkShipment(name string, last shipment, today, got map[string]
 
 // predictsChange reports whether explain --against says that a shipped workspace changes now.
 func predictsChange(shipped map[string]any, oldPolicy, newPolicy string) bool {
-	req := explain.Request{Policy: must(policy.Parse("new", []byte(newPolicy))), Against: must(policy.Parse("old", []byte(oldPolicy)))}
+	req := explain.Request{Policy: parsed(newPolicy), Against: parsed(oldPolicy)}
 	against := must(explain.Files(nil, bytes.NewReader(must(json.Marshal(shipped))), req)).Against
 	return against.Now+against.Released > 0
+}
+
+// parsedPolicies saves parsing the same policy for each workspace.
+var parsedPolicies = map[string]*policy.Policy{}
+
+func parsed(text string) *policy.Policy {
+	if parsedPolicies[text] == nil {
+		parsedPolicies[text] = must(policy.Parse("policy", []byte(text)))
+	}
+	return parsedPolicies[text]
 }
 
 func TestNoSpecChangesUnasked(t *testing.T) {
@@ -203,7 +213,8 @@ func TestNoSpecChangesUnasked(t *testing.T) {
 		"Kratix": func(random *rand.Rand, existing fleet) holdingHost { return kratixHost(t, random, existing) },
 	} {
 		var tally rolloutTally
-		seeds := rounds(30)
+		// Each step of a Kratix fleet runs several pipelines, so it gets fewer seeds.
+		seeds := max(4, rounds(map[string]uint64{"Crossplane": 30, "Kratix": 14}[name]))
 		for seed := range seeds {
 			checkRollout(t, seed, &tally, newHost)
 		}
