@@ -45,6 +45,8 @@ func TestDecorateReplacesACopiedRecord(t *testing.T) {
 		for _, text := range []string{
 			plainStack + "  annotations:\n    " + planner.Annotation + ": " + copied + "\n    after: kept\n",
 			plainStack + "  annotations:\n    after: kept\n    " + planner.Annotation + ": " + copied + "\n",
+			strings.ReplaceAll(plainStack+"  annotations:\n    "+planner.Annotation+": "+copied+"\n    after: kept\n", "\n", "\r\n"),
+			plainStack + "  annotations:\n    after: kept\n    " + planner.Annotation + ": " + copied,
 		} {
 			got, _ := decorateText(t, text, "", true)
 			if diff := cmp.Diff(cases.Parse(t, clean), cases.Parse(t, got)); diff != "" {

@@ -45,3 +45,24 @@ func TestPlanCarriesThePod(t *testing.T) {
 		}
 	}
 }
+
+func TestEverySizeOf500mGetsAWarning(t *testing.T) {
+	devWorkspace := func(storageType string) string {
+		return "{apiVersion: workspace.devfile.io/v1alpha2, kind: DevWorkspace, spec: {template: {attributes: {controller.devfile.io/storage-type: " + storageType + "}, " +
+			"components: [{name: tools, container: {image: a}}, {name: cache, volume: {size: 500m}}]}}}"
+	}
+	for reason, c := range map[string]struct {
+		object string
+		codes  []string
+	}{
+		"An emptyDir of one byte evicts the pod.": {workspace("", sizedPod("1Gi", "2Gi", "500m")), []string{"TinyLimit"}},
+		"So does a DevWorkspace's.":               {devWorkspace("ephemeral"), []string{"TinyLimit"}},
+		"Its own claim would have no room.":       {devWorkspace("per-workspace"), []string{"TinyLimit"}},
+		"A shared claim ignores the size.":        {devWorkspace("per-user"), nil},
+		"A request of one byte reserves nothing.": {workspace("", sizedPod("500m", "2Gi", "1Gi")), []string{"ZeroRequest"}},
+	} {
+		if diff := cmp.Diff(c.codes, outcomeOf(planWith(t, "", c.object, nil)).Codes); diff != "" {
+			t.Errorf("%s\n-want, +got:\n%s", reason, diff)
+		}
+	}
+}
