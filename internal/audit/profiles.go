@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"fmt"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
@@ -45,7 +46,11 @@ func (s *sizer) addProfiles() error {
 			return err
 		}
 		for _, i := range moved {
-			s.measured[i] = s.fleet.assess(s.measured[i].workspace, s.policy).measurement()
+			before := s.measured[i]
+			s.measured[i] = s.fleet.assess(before.workspace, s.policy).measurement()
+			if s.measured[i].profile == before.profile && s.measured[i].inherits() == before.inherits() {
+				return fmt.Errorf("cannot write a profile that matches %s; add one for it to the policy, and suggest again", before.Ref)
+			}
 		}
 	}
 }
@@ -119,11 +124,13 @@ func (s *sizer) separate(prefix string, chosen func(measurement) bool) (moved []
 		if !m.nameable {
 			continue
 		}
-		at := group{m.profile, m.Namespace, m.Kind}
+		at := group{m.profile, m.plannedNamespace, m.Kind}
 		if names[at] == nil {
 			names[at] = textList()
 			match := s.addProfileFor(prefix+"-"+m.Namespace, m)
-			match.set("namespaces", textList(m.Namespace))
+			if m.plannedNamespace != "" {
+				match.set("namespaces", textList(m.plannedNamespace))
+			}
 			match.set("names", names[at])
 		}
 		names[at].Content = append(names[at].Content, text(m.Name))

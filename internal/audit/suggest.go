@@ -17,6 +17,8 @@ type measurement struct {
 	defaults storage.Defaults
 	// nameable says that a profile can match it by name.
 	nameable bool
+	// plannedNamespace is the namespace that a profile sees. It is empty if the workspace gets one only after our step.
+	plannedNamespace string
 	// installed says that total is the peak of a whole install.
 	installed bool
 	total     int64
@@ -33,14 +35,15 @@ func (a *assessment) measurement() measurement {
 	// The function never sees a name that Crossplane generates.
 	generated := object.StringAt(a.result.Object, "metadata", "generateName") != "" && !a.result.HasRecord() && !a.sizedAtAdmission()
 	m := measurement{
-		workspace:     a.workspace,
-		profile:       a.result.Profile,
-		defaults:      a.defaults,
-		nameable:      a.result.Name != "" && !generated,
-		installed:     a.installed(),
-		getsRequest:   a.given[a.requestPlace()],
-		mayGetRequest: a.isUnrecorded(a.requestPlace()) && a.defaults.Request.Set,
-		peaks:         map[plan.Field]int64{},
+		workspace:        a.workspace,
+		profile:          a.result.Profile,
+		defaults:         a.defaults,
+		nameable:         a.result.Name != "" && !generated,
+		plannedNamespace: a.result.Namespace,
+		installed:        a.installed(),
+		getsRequest:      a.given[a.requestPlace()],
+		mayGetRequest:    a.isUnrecorded(a.requestPlace()) && a.defaults.Request.Set,
+		peaks:            map[plan.Field]int64{},
 	}
 	var use Usage
 	if a.use != nil {

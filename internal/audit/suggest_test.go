@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/workspace-defaults/function-workspace-defaults/internal/planner"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/policy"
 	"github.com/workspace-defaults/function-workspace-defaults/test/fleet"
 )
@@ -45,6 +46,16 @@ func TestSuggest(t *testing.T) {
 			s.run(s.bare("123", ""), use(15, 5))
 		},
 		want: usualDefaults + `profiles: [{name: large-team, match: {kinds: [Stack], namespaces: [team], names: ["123"]}, storage: {request: 25.5Gi, limit: 40Gi, emptyDirSizeLimit: 30Gi}}]`,
+	}, {
+		reason: "one that gets its namespace after our step is matched by its name alone",
+		build: func(s scene) {
+			usual(s)
+			giant := s.decorated("giant", "")
+			record := giant.GetAnnotations()[planner.Annotation]
+			giant.SetAnnotations(map[string]string{planner.Annotation: strings.Replace(record, "{", `{"by":"decorate","noNamespace":true,`, 1)})
+			s.run(giant, use(15, 5))
+		},
+		want: usualDefaults + `profiles: [{name: large-team, match: {kinds: [Stack], names: [giant]}, storage: {request: 25.5Gi, limit: 40Gi, emptyDirSizeLimit: 30Gi}}]`,
 	}, {
 		reason: "one that Crossplane named can have no profile, so it sizes the caps",
 		build: func(s scene) {
