@@ -119,6 +119,7 @@ failSwapOn: false
 makeIPTablesUtilChains: false
 hairpinMode: none
 resolvConf: ""
+clusterDNS: [` + Address + `] # Nothing answers, but without one each pod gets a warning.
 volumePluginDir: /run/node/volume-plugins
 `
 

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/retry"
 
 	"github.com/workspace-defaults/function-workspace-defaults/test/cluster"
@@ -83,8 +84,8 @@ func update(ctx context.Context, c *cluster.Cluster, stack *unstructured.Unstruc
 
 // Reconcile does once what its operator does for an object that was read from
 // the cluster. A Stack gets its finalizer and its Workspace, a Workspace its
-// StatefulSet, and a DevWorkspace its Deployment. The cluster's own controllers
-// then make the pod, provided that its service account exists.
+// StatefulSet, and a DevWorkspace its ID and Deployment. The cluster's own
+// controllers then make the pod, provided that its service account exists.
 func Reconcile(ctx context.Context, c *cluster.Cluster, object *unstructured.Unstructured) error {
 	switch kindOf(object) {
 	case stackKind:
@@ -112,7 +113,16 @@ func Reconcile(ctx context.Context, c *cluster.Cluster, object *unstructured.Uns
 		if deployment == nil {
 			return err
 		}
-		return apply(ctx, c, "devworkspace-controller", deployment)
+		if err := apply(ctx, c, "devworkspace-controller", deployment); err != nil {
+			return err
+		}
+		client, err := c.Resource(object)
+		if err != nil {
+			return err
+		}
+		status := fmt.Appendf(nil, `{"status": {"devworkspaceId": %q}}`, deployment.Name)
+		_, err = client.Patch(ctx, object.GetName(), types.MergePatchType, status, metav1.PatchOptions{}, "status")
+		return err
 	}
 	return fmt.Errorf("no operator reconciles a %s", kindOf(object))
 }

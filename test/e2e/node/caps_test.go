@@ -73,9 +73,9 @@ func checkEvictions(t *testing.T, n *node.Node) {
 			kubelet: "total limit of containers 200Mi", message: "200Mi", fix: "storage.limit",
 		},
 		"container": {
-			reason: "The limit still caps its own container when a sidecar's raises the pod's total.",
-			policy: stackPolicy, manifest: stack("app", "/home/user=220", sidecar),
-			kubelet: `Container pulumi exceeded its local ephemeral storage limit "200Mi"`, message: "200Mi", fix: "storage.limit",
+			reason: "Our limit grows by what a sidecar requests, and still caps its own container below the pod's total.",
+			policy: stackPolicy, manifest: stack("app", "/home/user=420", sidecar),
+			kubelet: `Container pulumi exceeded its local ephemeral storage limit "400Mi"`, message: "400Mi", fix: "storage.limit",
 		},
 		"devworkspace": {
 			reason:   "A DevWorkspace's volume gets the size limit as its size.",

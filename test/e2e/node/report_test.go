@@ -15,6 +15,7 @@ type report struct {
 	Workspaces []struct {
 		Name      string
 		UsedBytes *int64
+		Installed bool
 	}
 	Findings []finding
 	Unknown  []string
@@ -53,10 +54,10 @@ func (r report) warnings() (codes []string) {
 	return slices.Compact(codes)
 }
 
-// measured counts the workspaces that are reported to use at least so much.
+// measured counts the workspaces that are reported as installed, and as using at least so much.
 func (r report) measured(bytes int64) (count int) {
 	for _, w := range r.Workspaces {
-		if w.UsedBytes != nil && *w.UsedBytes >= bytes {
+		if w.Installed && w.UsedBytes != nil && *w.UsedBytes >= bytes {
 			count++
 		}
 	}

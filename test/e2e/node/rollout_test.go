@@ -118,6 +118,11 @@ func checkRollout(t *testing.T, c controlPlane) {
 			changed: each(2, "cache"), sizes: map[string]string{"cache": "20Gi 30Gi 30Gi"},
 		},
 		{
+			reason: "They give way to an Operation too, though Crossplane applies for it.", policy: caps,
+			byHand:  f.applyAs("ops.crossplane.io/operation/resize", "events", `{resources: {requests: {ephemeral-storage: 20Gi}, limits: {ephemeral-storage: 30Gi}}}`),
+			changed: each(2, "events"), sizes: map[string]string{"events": "20Gi 30Gi 30Gi"},
+		},
+		{
 			reason: "An edit of our own value stands too.", policy: caps,
 			byHand:  f.patch("docs", `[{op: replace, path: `+container+`/resources/requests/ephemeral-storage, value: 5Gi}]`),
 			changed: each(1, "docs"), sizes: map[string]string{"docs": "5Gi 8Gi 6Gi"},
@@ -282,6 +287,15 @@ func (f liveFleet) patch(name, operations string) func() {
 		body, err := yaml.YAMLToJSON([]byte(operations))
 		f.check(err)
 		_, err = f.client().Patch(f.t.Context(), name, types.JSONPatchType, body, metav1.PatchOptions{FieldManager: "kubectl-patch"})
+		f.check(err)
+	}
+}
+
+// applyAs applies a part of a Stack's workspace template as another field manager.
+func (f liveFleet) applyAs(manager, name, workspace string) func() {
+	return func() {
+		text := fmt.Appendf(nil, "{apiVersion: pulumi.com/v1, kind: Stack, metadata: {namespace: %s, name: %s}, spec: {workspaceTemplate: {spec: %s}}}", f.namespace, name, workspace)
+		_, err := f.c.ApplyAs(f.t.Context(), manager, cluster.Parse(f.t, text)[0])
 		f.check(err)
 	}
 }
