@@ -57,7 +57,7 @@ func benchListen(b *testing.B, r report) {
 		metrics, err = fetch(b.Context(), "http://"+address+"/metrics")
 		scrapeTimes = append(scrapeTimes, time.Since(start))
 		if err != nil || bytes.Count(metrics, []byte("_workspace_used_bytes{")) != workspaces {
-			b.Fatalf("a scrape lacks the use of some workspaces: %v", err)
+			b.Fatalf("a scrape lacks the use of some workspaces (%v):\n%.2000s", err, metrics)
 		}
 		seconds, err := strconv.ParseFloat(string(sampleDuration.FindSubmatch(metrics)[1]), 64)
 		if err != nil {
