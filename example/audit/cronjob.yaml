@@ -42,7 +42,7 @@ spec:
                   rollout: OnChange
               terminationMessagePolicy: FallbackToLogsOnError
               resources:
-                requests: {cpu: 100m, memory: 128Mi}
+                requests: {cpu: 100m, memory: 192Mi, ephemeral-storage: 64Mi}
                 limits: {memory: 512Mi}
               securityContext:
                 allowPrivilegeEscalation: false

@@ -10,7 +10,7 @@ type History struct {
 	// Peaks are taken to be those of whole installs.
 	Peaks     map[Ref]Usage
 	Evictions map[Ref][]Eviction
-	// RoomBytes has the least Node.RoomBytes of each node.
+	// RoomBytes has the Node.RoomBytes that each node nearly always had.
 	RoomBytes map[string]int64
 }
 

@@ -177,8 +177,10 @@ func addEviction(earlier []audit.Eviction, e audit.Eviction) []audit.Eviction {
 	return append(earlier, e)
 }
 
+// readRoom leaves out each node's lowest tenth. Its room seems to dip whenever an
+// install writes faster than the kubelet measures.
 func (r *historyReader) readRoom(ctx context.Context) {
-	for _, s := range r.query(ctx, "min by (node) (min_over_time(%s))", r.all(nodeRoom)) {
+	for _, s := range r.query(ctx, "min by (node) (quantile_over_time(0.1, %s))", r.all(nodeRoom)) {
 		r.history.RoomBytes[string(s.Metric["node"])] = bytesOf(s)
 	}
 }

@@ -90,7 +90,10 @@ func TestHistory(t *testing.T) {
 	p.add(3*day, evicted, p.unix(3*day))
 	// The event has expired, and the pod that is left tells of an earlier time.
 	p.add(2*day, evicted, p.unix(3*day)-2)
-	p.add(8*day, `node_room_bytes{node="node",instance="old"}`, fleet.GiB(80))
+	// The room seemed to dip once, during an install.
+	for i, room := range []float64{80, 80, 5, 85, 85, 85, 85, 85, 85, 85, 85} {
+		p.add(8*day-time.Duration(i)*time.Hour, `node_room_bytes{node="node",instance="old"}`, fleet.GiB(room))
+	}
 	p.add(day, `node_room_bytes{node="node",instance="new"}`, fleet.GiB(90))
 	address := p.serve(t)
 
