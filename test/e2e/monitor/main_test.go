@@ -46,7 +46,7 @@ func startPrometheus(t *testing.T, config, data string) prometheus {
 }
 
 // await waits until an expression has a result.
-func (p prometheus) await(t *testing.T, expression string) model.Vector {
+func (p prometheus) await(t *testing.T, expression string) {
 	t.Helper()
 	var answer struct{ Data struct{ Result model.Vector } }
 	p.Await(t, func(ctx context.Context) error {
@@ -59,7 +59,6 @@ func (p prometheus) await(t *testing.T, expression string) model.Vector {
 		}
 		return err
 	})
-	return answer.Data.Result
 }
 
 // get returns an error for any status but 200.
