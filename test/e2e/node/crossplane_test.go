@@ -20,7 +20,7 @@ import (
 	"github.com/workspace-defaults/function-workspace-defaults/test/tools"
 )
 
-// checkCrossplane follows docs/crossplane.md: Crossplane installs the package, runs it under the
+// checkCrossplane follows example/crossplane: Crossplane installs the package, runs it under the
 // restricted Pod Security Standard, calls it over mutual TLS, and composes a Stack.
 func checkCrossplane(t *testing.T, n *node.Node) {
 	c := startCrossplane(t, n)
