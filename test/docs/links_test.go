@@ -3,13 +3,13 @@
 package docs_test
 
 import (
+	"bytes"
 	"fmt"
 	"io/fs"
 	"net/url"
 	"os"
 	"path"
 	"regexp"
-	"strings"
 	"testing"
 	"testing/fstest"
 
@@ -120,7 +120,7 @@ func brokenLinks(t *testing.T, tree fs.FS) []string {
 func pointersIn(tree fs.FS, file string) ([]pointer, error) {
 	content, err := fs.ReadFile(tree, file)
 	// A binary, such as the one that go build leaves here, is not ours to check.
-	if err != nil || strings.ContainsRune(string(content), 0) {
+	if err != nil || bytes.ContainsRune(content, 0) {
 		return nil, err
 	}
 	var pointers []pointer
