@@ -5,9 +5,7 @@ package bench
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"os/exec"
 	"regexp"
@@ -45,7 +43,7 @@ func benchListen(b *testing.B, r report) {
 	listener := tools.Start(b, exec.Command(tools.Product(b), "audit", "--kubeconfig", server.Kubeconfig, "--listen", address, "--interval=1ms",
 		"--node-stats=kubelet", "--kubelet-certificate-authority", server.KubeletCA()))
 	listener.Await(b, func(ctx context.Context) error {
-		_, err := fetch(ctx, "http://"+address+"/readyz")
+		_, err := tools.Fetch(ctx, "http://"+address+"/readyz")
 		return err
 	})
 
@@ -54,7 +52,7 @@ func benchListen(b *testing.B, r report) {
 	for len(sampleTimes) < samples {
 		start := time.Now()
 		var err error
-		metrics, err = fetch(b.Context(), "http://"+address+"/metrics")
+		metrics, err = tools.Fetch(b.Context(), "http://"+address+"/metrics")
 		scrapeTimes = append(scrapeTimes, time.Since(start))
 		if err != nil || bytes.Count(metrics, []byte("_workspace_used_bytes{")) != workspaces {
 			b.Fatalf("a scrape lacks the use of some workspaces (%v):\n%.2000s", err, metrics)
@@ -77,20 +75,3 @@ func benchListen(b *testing.B, r report) {
 }
 
 var sampleDuration = regexp.MustCompile(`\nfunction_workspace_defaults_audit_sample_duration_seconds (\S+)`)
-
-// fetch returns an error for any status but 200.
-func fetch(ctx context.Context, url string) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil {
-		return nil, err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return nil, errors.New(response.Status)
-	}
-	return io.ReadAll(response.Body)
-}

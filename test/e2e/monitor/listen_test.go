@@ -156,7 +156,7 @@ func TestListen(t *testing.T) {
 }
 
 func checkMetrics(t *testing.T, address string) {
-	metrics, err := get(t.Context(), "http://"+address+"/metrics")
+	metrics, err := tools.Fetch(t.Context(), "http://"+address+"/metrics")
 	check(t, err)
 	promtool := exec.Command(tools.Path(t, "promtool"), "check", "metrics")
 	promtool.Stdin = bytes.NewReader(metrics)

@@ -9,8 +9,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
-	"net/http"
 	"net/url"
 	"os"
 	"os/exec"
@@ -39,7 +37,7 @@ func startPrometheus(t *testing.T, config, data string) prometheus {
 		"--storage.tsdb.retention.time=60d", "--web.listen-address="+address)
 	p := prometheus{tools.Start(t, cmd), "http://" + address}
 	p.Await(t, func(ctx context.Context) error {
-		_, err := get(ctx, p.url+"/-/ready")
+		_, err := tools.Fetch(ctx, p.url+"/-/ready")
 		return err
 	})
 	return p
@@ -50,7 +48,7 @@ func (p prometheus) await(t *testing.T, expression string) {
 	t.Helper()
 	var answer struct{ Data struct{ Result model.Vector } }
 	p.Await(t, func(ctx context.Context) error {
-		body, err := get(ctx, p.url+"/api/v1/query?query="+url.QueryEscape(expression))
+		body, err := tools.Fetch(ctx, p.url+"/api/v1/query?query="+url.QueryEscape(expression))
 		if err == nil {
 			err = json.Unmarshal(body, &answer)
 		}
@@ -59,24 +57,6 @@ func (p prometheus) await(t *testing.T, expression string) {
 		}
 		return err
 	})
-}
-
-// get returns an error for any status but 200.
-func get(ctx context.Context, address string) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-	if err != nil {
-		return nil, err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
-	if err == nil && response.StatusCode != http.StatusOK {
-		err = errors.New(response.Status + ": " + string(body))
-	}
-	return body, err
 }
 
 // audit runs the product, and returns its stdout and its exit code.
