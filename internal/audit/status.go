@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 	"time"
@@ -112,7 +113,8 @@ func (s *status) readWorkspace(workspace object.Node) {
 	ready := conditionOf(workspace, "Ready")
 	s.installing = ready.reason == "Installing"
 	if ready.holds {
-		s.readyAt = ready.since
+		// The operator keeps the condition's first time through every later install, but it writes the status after each.
+		s.readyAt = cmp.Or(lastWrite(workspace, "status"), ready.since)
 	}
 }
 

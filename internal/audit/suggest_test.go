@@ -213,6 +213,13 @@ func TestSuggestRefusesWithNothingMeasured(t *testing.T) {
 			s.run(stack, use(0.01, 0))
 			s.Pods["roomy"][0].VolumeStats[0].Time = ago(time.Minute)
 		},
+		"kubelet two minutes": func(s scene) {
+			// The same in a later pod, for which the condition keeps its old time.
+			stack := s.bare("a", "")
+			s.Add(changedAt(s.workspaceOf(stack, "conditions: [{type: Ready, status: 'True', lastTransitionTime: '"+stamp(time.Hour)+"'}]"), time.Hour))
+			s.run(stack, use(0.01, 0))
+			s.Pods["roomy"][0].VolumeStats[0].Time = ago(time.Minute)
+		},
 		"skips every workspace": func(s scene) { s.run(s.bare("skipped", ""), use(1, 1)) },
 		`grant "get" on "nodes/pr`: func(s scene) {
 			s.run(s.bare("a", ""), use(1, 1))

@@ -100,5 +100,9 @@ func (a *assessment) checkSync() {
 
 // willGetReady reports whether the pod is on its way to run an update, as far as we can see.
 func (a *assessment) willGetReady() bool {
-	return !a.readyAt.IsZero() || a.pod != nil && a.pod.node != "" && a.stall == nil && len(a.evictions) == 0
+	// A Workspace stays Ready while the successor of a lost pod waits for a node.
+	if a.pod == nil || a.pod.node == "" {
+		return false
+	}
+	return !a.readyAt.IsZero() || a.stall == nil && len(a.evictions) == 0
 }

@@ -143,6 +143,18 @@ func TestOutOfSync(t *testing.T) {
 			want: stuck, says: []string{"drop_update team a a-1"},
 		},
 		{
+			reason: "also if the Workspace still says that it is Ready", want: stuck, says: []string{"drop_update team a a-1"},
+			build: func(s scene) {
+				old := s.decorated("a", smaller)
+				pod := fleet.PodOf(s.t, old, "roomy")
+				waiting(time.Minute, insufficient)(pod)
+				s.update("False", "TransientFailure", time.Second)
+				s.Add(s.withStatus(changedAt(s.decorated("a", ""), time.Hour), "currentUpdate: {name: a-1}"),
+					s.workspaceOf(old, "conditions: [{type: Ready, status: 'True', lastTransitionTime: '"+stamp(time.Hour)+"'}]"))
+				s.Run(pod, use(1, 0))
+			},
+		},
+		{
 			reason: "a new Workspace would not help a Stack without its source", want: stuck, says: []string{"SourceUnavailable"}, never: "delete",
 			build: behind(time.Hour, "conditions: [{type: Stalled, status: 'True', reason: SourceUnavailable}]"),
 		},
