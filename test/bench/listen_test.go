@@ -67,10 +67,16 @@ func benchListen(b *testing.B, r report) {
 	peak := peakBytes(b, listener.PID())
 
 	work := fmt.Sprintf("audit --listen, %d workspaces, ", workspaces)
-	sample, scrape, inTurn := slices.Max(sampleTimes), slices.Max(scrapeTimes), nodes*nodeDelay
+	sample, inTurn := slices.Max(sampleTimes), nodes*nodeDelay
 	series := bytes.Count(metrics, []byte("\nfunction_workspace_defaults_"))
 	r.row(work+"slowest sample", millis(sample), "nodes in turn "+millis(inTurn), fmt.Sprintf("%.2f times faster", float64(inTurn)/float64(sample)), "under "+sampleTarget.String(), sample < sampleTarget)
-	r.row(work+fmt.Sprintf("slowest scrape of %d series", series), millis(scrape), "a sample "+millis(sample), fmt.Sprintf("%.2f times faster", float64(sample)/float64(scrape)), "under "+scrapeTarget.String(), scrape < scrapeTarget)
+	scrapeRow := func(which string, scrape time.Duration) {
+		r.row(fmt.Sprintf("%s%s scrape of %d series", work, which, series), millis(scrape), "a sample "+millis(sample),
+			fmt.Sprintf("%.2f times faster", float64(sample)/float64(scrape)), "under "+scrapeTarget.String(), scrape < scrapeTarget)
+	}
+	slices.Sort(scrapeTimes)
+	scrapeRow("median", scrapeTimes[len(scrapeTimes)/2])
+	scrapeRow("slowest", slices.Max(scrapeTimes))
 	r.row(work+"scraped", mebibytes(peak), "", "peak memory", "under "+mebibytes(memoryTarget), peak < memoryTarget)
 }
 

@@ -56,11 +56,13 @@ func TestRules(t *testing.T) {
 			}
 		}
 	}
+	manual := string(tools.ReadFile(t, tools.InCheckout(t, "docs", "monitoring.md")))
 	for _, r := range rules(t) {
 		if !firing[r.Alert] || !silent[r.Alert] {
 			t.Errorf("%s: want a test in which it fires, and one in which it is silent", r.Alert)
 		}
-		if link := r.Annotations["runbook_url"]; !strings.HasSuffix(link, "/docs/monitoring.md#"+strings.ToLower(r.Alert)) {
+		link := r.Annotations["runbook_url"]
+		if !strings.HasSuffix(link, "/docs/monitoring.md#"+strings.ToLower(r.Alert)) || !strings.Contains(manual, "# "+r.Alert+"\n") {
 			t.Errorf("%s: want a link to its own section of the manual, got %q", r.Alert, link)
 		}
 		for _, matcher := range regexp.MustCompile(`code=~?"(.*?)"`).FindAllStringSubmatch(r.Expr, -1) {
