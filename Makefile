@@ -97,7 +97,7 @@ upstream: ## Download the CRDs and samples of other projects that the tests read
 	[ -d ../shared/upstream ] || test/upstream/get
 
 e2e: upstream build ## Test against a real node, control plane, Crossplane, Karpenter and Prometheus
-	@$(GET) etcd kubelet containerd containerd-shim-runc-v2 crane crossplane crossplane-core crossplane-crds function-go-templating karpenter prometheus promtool >/dev/null
+	@$(GET) etcd kubelet containerd containerd-shim-runc-v2 crane crossplane crossplane-core crossplane-crds function-go-templating karpenter prometheus promtool yq >/dev/null
 	@# The tests run without a network, so every module must be here first.
 	go mod download
 	go mod graph >/dev/null

@@ -65,7 +65,7 @@ func furnishNetwork(t *testing.T) {
 	run(t, "ip link add "+bridge+" address 02:00:00:00:00:01 type bridge")
 	run(t, "ip address add "+Address+"/16 dev "+bridge)
 	run(t, "ip link set "+bridge+" up")
-	cover(t, hostsFile, "127.0.0.1 localhost\n")
+	cover(t, hostsFile, localhost)
 }
 
 // cover hides a file of the machine behind a plain one.

@@ -33,7 +33,6 @@ const (
 	Disk = "/var/lib"
 
 	diskBytes = 6 << 30
-	hostsFile = "/etc/hosts"
 )
 
 // programs are the pinned tools that every node needs.
@@ -63,6 +62,7 @@ func Run(t *testing.T, o cluster.Options, test func(*testing.T, *Node)) {
 	o.APIServerFlags = append(o.APIServerFlags, "--kubelet-preferred-address-types=InternalIP")
 	n.Cluster = cluster.Start(t, o)
 	n.startKubelet(t)
+	n.serveNames(t)
 	t.Cleanup(func() { n.describeIfFailed(t) })
 	test(t, n)
 }
@@ -143,12 +143,6 @@ func (n *Node) Schedulable(ctx context.Context) error {
 		return fmt.Errorf("the node has the taints %v and the conditions %v", node.Spec.Taints, node.Status.Conditions)
 	}
 	return nil
-}
-
-// Resolve stands in for cluster DNS: it gives a name an address, for programs outside pods.
-func (n *Node) Resolve(t *testing.T, name, address string) {
-	t.Helper()
-	tools.WriteFile(t, hostsFile, fmt.Appendf(tools.ReadFile(t, hostsFile), "%s %s\n", address, name))
 }
 
 // Kubectl returns a kubectl command that acts as the cluster's administrator.

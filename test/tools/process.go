@@ -12,8 +12,6 @@ import (
 	"sync"
 	"testing"
 	"time"
-
-	"k8s.io/apimachinery/pkg/util/wait"
 )
 
 const (
@@ -110,14 +108,6 @@ func (p *Process) Await(tb testing.TB, ready func(context.Context) error) {
 			tb.Fatalf("%s is not ready after %s: %v", p.name(), startTimeout, err)
 		case <-time.After(pollInterval):
 		}
-	}
-}
-
-// Eventually waits until done reports true. The test fails if done returns an error, or it takes too long.
-func Eventually(tb testing.TB, what string, done wait.ConditionWithContextFunc) {
-	tb.Helper()
-	if err := wait.PollUntilContextTimeout(tb.Context(), 300*time.Millisecond, 5*time.Minute, true, done); err != nil {
-		tb.Fatalf("waiting for %s: %v", what, err)
 	}
 }
 

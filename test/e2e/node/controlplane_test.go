@@ -3,10 +3,9 @@
 package node_test
 
 import (
-	"context"
-	"fmt"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -61,11 +60,11 @@ spec:
   rewriteImage: {prefix: "` + node.Registry + `"}
 `
 
-// The generator's package holds no program here, so its image is given apart.
-const generatorFunction = `
+// Crossplane's own defaults for a function's pod do not meet the restricted standard.
+const defaultRuntime = `
 apiVersion: pkg.crossplane.io/v1beta1
 kind: DeploymentRuntimeConfig
-metadata: {name: generator}
+metadata: {name: default}
 spec:
   deploymentTemplate:
     spec:
@@ -74,13 +73,7 @@ spec:
         spec:
           containers:
             - name: package-runtime
-              image: test/generator:v1
               securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault}}
----
-apiVersion: pkg.crossplane.io/v1
-kind: Function
-metadata: {name: %s}
-spec: {package: %q, runtimeConfigRef: {name: generator}}
 `
 
 // A controlPlane is the real Crossplane, as a process beside a node that runs its functions.
@@ -116,7 +109,7 @@ func startCrossplane(t *testing.T, n *node.Node) controlPlane {
 	}
 	tools.Output(t, core(c.Kubeconfig, "init"))
 
-	c.MustApply(t, cluster.Parse(t, []byte(packageMirror))...)
+	c.MustApply(t, cluster.Parse(t, []byte(packageMirror+"---"+defaultRuntime))...)
 
 	tools.Start(t, core(c.KubeconfigFor(t, crossplaneNamespace, "crossplane"), "start",
 		"--xpkg-cache-dir="+t.TempDir(), "--tls-client-certs-dir="+c.saveSecret(t, "crossplane-tls-client"),
@@ -138,38 +131,19 @@ func (c controlPlane) saveSecret(t *testing.T, name string) (dir string) {
 	return dir
 }
 
-// installGenerator runs the real function-go-templating. Its package cannot be
-// pulled here, so one that holds only its name stands in for that.
-func (c controlPlane) installGenerator(t *testing.T) {
-	const generator = "function-go-templating"
-	node.Pack(t, "test/generator:v1", tools.Path(t, generator))
-	root, xpkg := t.TempDir(), filepath.Join(t.TempDir(), "generator.xpkg")
-	tools.WriteFile(t, filepath.Join(root, "crossplane.yaml"), []byte("apiVersion: meta.pkg.crossplane.io/v1\nkind: Function\nmetadata: {name: "+generator+"}\n"))
-	tools.Output(t, exec.Command(tools.Path(t, "crossplane"), "xpkg", "build", "--package-root", root, "--package-file", xpkg))
-	reference := node.Registry + "/platform/" + generator + ":v0.0.0"
-	pushPackage(t, xpkg, reference)
-	c.MustApply(t, cluster.Parse(t, fmt.Appendf(nil, generatorFunction, generator, reference))...)
-	c.awaitFunction(t, generator, 1)
-}
+// pushGenerator packs the real function-go-templating under the name that the example
+// gives it, as its own package cannot be pulled here.
+func pushGenerator(t *testing.T) {
+	function := example(t, "crossplane/functions.yaml")[0]
+	name := function.GetName()
+	reference, _, _ := unstructured.NestedString(function.Object, "spec", "package")
+	_, image, _ := strings.Cut(reference, "/")
+	node.Pack(t, image, tools.Path(t, name))
 
-// awaitFunction waits until a function's pods are ready, and lets Crossplane find them by name.
-func (c controlPlane) awaitFunction(t *testing.T, name string, replicas int) {
-	t.Helper()
-	var addresses []string
-	tools.Eventually(t, "the pods of "+name, func(ctx context.Context) (bool, error) {
-		pods, err := c.Client.CoreV1().Pods(crossplaneNamespace).List(ctx, metav1.ListOptions{LabelSelector: "pkg.crossplane.io/function=" + name})
-		if err != nil {
-			return false, err
-		}
-		addresses = nil
-		for _, pod := range pods.Items {
-			if isReady(&pod) {
-				addresses = append(addresses, pod.Status.PodIP)
-			}
-		}
-		return len(addresses) == replicas, nil
-	})
-	for _, address := range addresses {
-		c.Resolve(t, name+"."+crossplaneNamespace, address)
-	}
+	root, dir := t.TempDir(), t.TempDir()
+	runtime, xpkg := filepath.Join(dir, "runtime.tar"), filepath.Join(dir, "package.xpkg")
+	tools.WriteFile(t, filepath.Join(root, "crossplane.yaml"), []byte("apiVersion: meta.pkg.crossplane.io/v1\nkind: Function\nmetadata: {name: "+name+"}\n"))
+	tools.Output(t, exec.Command(tools.Path(t, "crane"), "pull", node.Registry+"/"+image, runtime))
+	tools.Output(t, exec.Command(tools.Path(t, "crossplane"), "xpkg", "build", "--package-root", root, "--embed-runtime-image-tarball", runtime, "--package-file", xpkg))
+	pushPackage(t, xpkg, node.Registry+"/"+image)
 }

@@ -23,12 +23,17 @@ import (
 // checkCrossplane follows example/crossplane: Crossplane installs the package, runs it under the
 // restricted Pod Security Standard, calls it over mutual TLS, and composes a Stack.
 func checkCrossplane(t *testing.T, n *node.Node) {
+	pushGenerator(t)
 	c := startCrossplane(t, n)
 	for _, file := range []string{"policy.yaml", "runtime-config.yaml", "function.yaml"} {
 		c.MustApply(t, example(t, "crossplane-runtime/"+file)...)
 	}
-	c.installGenerator(t)
-	c.awaitFunction(t, tools.ProductName, 2)
+	c.MustApply(t, example(t, "crossplane/functions.yaml")[0])
+	tools.Output(t, n.Kubectl(t, "wait", "functions.pkg.crossplane.io", "--all", "--for=condition=Healthy", "--timeout=5m"))
+	tools.Eventually(t, "both replicas to pass their probes", func(ctx context.Context) (bool, error) {
+		pods, err := c.Client.CoreV1().Pods(crossplaneNamespace).List(ctx, metav1.ListOptions{LabelSelector: "pkg.crossplane.io/function=" + tools.ProductName})
+		return err == nil && len(pods.Items) == 2 && isReady(&pods.Items[0]) && isReady(&pods.Items[1]), err
+	})
 
 	c.EnsureNamespace(t, "team-a")
 	c.MustApply(t, example(t, "crossplane/rbac.yaml")...)

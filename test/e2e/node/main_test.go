@@ -29,6 +29,9 @@ const (
 	packageDir     = "_output/test"
 )
 
+// Kubernetes 1.34 needs these for the output of the admission command.
+var admissionFlags = []string{"--feature-gates=MutatingAdmissionPolicy=true", "--runtime-config=admissionregistration.k8s.io/v1beta1=true"}
+
 var prepared sync.Once
 
 // onNode runs a test on a node of its own, whose registry has our image and those of Pulumi workspaces.
@@ -37,7 +40,7 @@ func onNode(t *testing.T, test func(*testing.T, *node.Node)) {
 		node.Require(t)
 		prepared.Do(func() { prepare(t) })
 	}
-	options := cluster.Options{CRDs: []string{"*pulumi.com_*.yaml", "*devworkspaces*.yaml"}}
+	options := cluster.Options{CRDs: []string{"*pulumi.com_*.yaml", "*devworkspaces*.yaml"}, APIServerFlags: admissionFlags}
 	node.Run(t, options, func(t *testing.T, n *node.Node) {
 		node.Alias(t, operator.AgentImage)
 		node.Alias(t, operator.WorkspaceImage, "-stay")
@@ -49,7 +52,7 @@ func onNode(t *testing.T, test func(*testing.T, *node.Node)) {
 
 // prepare does what may need the network, which a node lacks.
 func prepare(t *testing.T) {
-	for _, name := range []string{"crossplane-core", "crossplane-crds", "function-go-templating", "prometheus"} {
+	for _, name := range []string{"crossplane-core", "crossplane-crds", "function-go-templating", "prometheus", "yq"} {
 		tools.Path(t, name)
 	}
 	tools.Product(t)
