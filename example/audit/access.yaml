@@ -31,6 +31,10 @@ rules:
   - apiGroups: [""]
     resources: [events, limitranges, nodes, pods, resourcequotas]
     verbs: [list]
+  # These show whether admission will size the next pod of a workspace that has none.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingadmissionpolicybindings]
+    verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -67,3 +67,13 @@ var kinds = []kind{
 	},
 	{Kind: policy.DevWorkspace, Resource: "devworkspaces", APIVersion: "workspace.devfile.io/v1alpha2", Pods: devWorkspacePods, OwnerSelector: "{}"},
 }
+
+// KindOf returns the kind whose pods a binding of ours sizes, or "" for any other name.
+func KindOf(binding string) string {
+	for _, k := range kinds {
+		if binding == "workspace-defaults-"+k.Resource {
+			return k.Name
+		}
+	}
+	return ""
+}

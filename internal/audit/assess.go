@@ -75,10 +75,9 @@ func (f *Fleet) assess(w *workspace, p *policy.Policy) *assessment {
 
 func (a *assessment) sizedAtAdmission() bool { return a.pod != nil && a.pod.admitted != nil }
 
-// awaitsAdmission reports whether admission is likely to size the next pod of a workspace
-// that has none. Admission leaves no mark on a workspace, so only other pods show that it is in use.
+// awaitsAdmission reports whether admission is likely to size the next pod of a workspace that has none.
 func (a *assessment) awaitsAdmission() bool {
-	return a.pod == nil && !a.result.HasRecord() && a.fleet.admissionInUse
+	return a.pod == nil && !a.result.HasRecord() && a.fleet.admits(a.Kind)
 }
 
 // nextPod returns the pod that the workspace has, or is about to have.

@@ -79,6 +79,18 @@ func TestDefaults(t *testing.T) {
 			s.run(s.bare("b", ""), use(1, 1), admitted("4Gi", "8Gi", "6Gi"))
 		},
 	}, {
+		reason: "its bindings show that too, when every pod has been reclaimed",
+		build: func(s scene) {
+			s.Add(s.bare("a", ""), binding("other"), binding("workspace-defaults-stacks"))
+		},
+	}, {
+		reason: "and they outweigh a pod that it sized before it was removed",
+		build: func(s scene) {
+			s.Add(s.bare("a", ""), binding("workspace-defaults-devworkspaces"))
+			s.run(s.bare("b", ""), use(1, 1), admitted("4Gi", "8Gi", "6Gi"))
+		},
+		want: []string{"NoRequest a"},
+	}, {
 		reason: "older defaults without a hold",
 		build:  func(s scene) { s.run(s.decorated("a", smaller), use(1, 0)) },
 		want:   []string{"Stale a"},

@@ -56,6 +56,9 @@ type Fleet struct {
 	samples int
 	// admissionInUse says that admission has sized some pod.
 	admissionInUse bool
+	// admittedKinds are those that admission has a binding for, if bindingsRead says that we could look.
+	admittedKinds []string
+	bindingsRead  bool
 	// history is nil unless the peaks come from there.
 	history *History
 

@@ -82,6 +82,7 @@ func Read(ctx context.Context, client *cluster.Client, o Options) (*Fleet, error
 	if o.For > 0 {
 		r.keepSampling(ctx)
 	}
+	r.readAdmission(ctx)
 	r.fleet.allowForLateFigures()
 	return r.fleet, nil
 }

@@ -119,6 +119,13 @@ func disk(size string) corev1.ResourceList {
 	return corev1.ResourceList{corev1.ResourceEphemeralStorage: resource.MustParse(size)}
 }
 
+func binding(name string) *metav1.PartialObjectMetadata {
+	return &metav1.PartialObjectMetadata{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "admissionregistration.k8s.io/v1", Kind: "MutatingAdmissionPolicyBinding"},
+		ObjectMeta: metav1.ObjectMeta{Name: name},
+	}
+}
+
 // admitted sizes a pod as admission does.
 func admitted(request, limit, sizeLimit string) func(*corev1.Pod) {
 	return func(p *corev1.Pod) {
