@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -39,7 +40,7 @@ func TestManual(t *testing.T) {
 		for _, block := range manualCommands(t) {
 			cmd := exec.Command("bash", "-euo", "pipefail", "-c", block)
 			cmd.Dir = dir
-			cmd.Env = append(n.Kubectl(t).Env, "GOBIN="+dir, "PATH="+strings.Join(path, ":"))
+			cmd.Env = slices.Concat(n.Kubectl(t).Env, []string{"GOBIN=" + dir, "PATH=" + strings.Join(path, ":")})
 			out, err := cmd.CombinedOutput()
 			t.Logf("%s\n%s", block, out)
 			if err != nil {
