@@ -118,7 +118,16 @@ func (a *assessment) isAfterInstall(measuredAt time.Time) bool {
 
 // reclaimed reports whether, under the policy, the operator removes the pod after each update.
 func (a *assessment) reclaimed() bool {
-	return object.StringAt(a.result.Today.Decorated(), "spec", "workspaceReclaimPolicy") == "Delete"
+	stack := a.result.Today.Decorated()
+	if a.onlyAdmissionSizesIt() {
+		stack = a.result.Object
+	}
+	return object.StringAt(stack, "spec", "workspaceReclaimPolicy") == "Delete"
+}
+
+// onlyAdmissionSizesIt reports whether the policy reaches its pod, and never its spec.
+func (a *assessment) onlyAdmissionSizesIt() bool {
+	return a.awaitsAdmission() || a.sizedAtAdmission() && !a.result.HasRecord()
 }
 
 // findPrimary names the container that gets the sizes. It trusts admission first, as

@@ -22,7 +22,7 @@ var noDisk = regexp.MustCompile(`Insufficient ephemeral-storage|node\.kubernetes
 
 // reclaimAdvice gives a way out of a shortage of nodes, with its cost.
 const reclaimAdvice = "Or set defaults.workspaceReclaimPolicy: Delete in the policy, so that each Stack frees its pod after an update that succeeds, and they take turns. " +
-	"That costs a fresh install before every update, and one pulumi up for each Stack that gets it."
+	"That costs a fresh install before every update, and one pulumi up for each Stack that gets it. Admission cannot set it, so put it in the spec of any Stack that only admission sizes."
 
 // checkScheduling finds a pod that no node has disk for.
 func (a *assessment) checkScheduling() {

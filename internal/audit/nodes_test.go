@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -198,6 +199,24 @@ func TestUnschedulable(t *testing.T) {
 				s.Add(s.withStatus(fleet.Decorated(fleet.DevWorkspace(t, "team", "a"), policy.BuiltIn()), "phase: Failed, message: 'FailedScheduling: "+insufficient+"'"))
 			},
 		},
+	})
+}
+
+func TestAdmissionCannotMakeStacksTakeTurns(t *testing.T) {
+	three := func(spec map[string]any) func(scene) {
+		return func(s scene) {
+			s.Add(binding("workspace-defaults-stacks"))
+			for _, name := range []string{"a", "b", "c"} {
+				stack := s.bare(name, "")
+				maps.Copy(stack.Object["spec"].(map[string]any), spec)
+				s.Add(stack)
+			}
+		}
+	}
+	const roomForTwo = "defaults: {workspaceReclaimPolicy: Delete, storage: {request: 200Gi, limit: none, emptyDirSizeLimit: none}}"
+	tell(t, []story{
+		{reason: "their own spec can", policy: roomForTwo, build: three(map[string]any{"workspaceReclaimPolicy": "Delete"})},
+		{reason: "the policy alone cannot", policy: roomForTwo, build: three(nil), want: []string{"WouldNotFit"}, says: []string{"Admission cannot set it"}},
 	})
 }
 

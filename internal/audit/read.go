@@ -83,8 +83,19 @@ func Read(ctx context.Context, client *cluster.Client, o Options) (*Fleet, error
 		r.keepSampling(ctx)
 	}
 	r.readAdmission(ctx)
+	r.checkNamespace(ctx)
 	r.fleet.allowForLateFigures()
 	return r.fleet, nil
+}
+
+// checkNamespace keeps a misspelled namespace from passing for an empty one, as both list nothing.
+func (r *reader) checkNamespace(ctx context.Context) {
+	if r.Namespace == "" || len(r.fleet.workspaces) > 0 {
+		return
+	}
+	if _, err := r.client.GetRaw(ctx, "/api/v1/namespaces/"+r.Namespace); apierrors.IsNotFound(err) {
+		r.noteUnread("the workspaces", fmt.Errorf("there is no namespace %s; check the spelling of --namespace", r.Namespace))
+	}
 }
 
 // keepSampling reads the workspaces again only when a new one shows, and at the end,

@@ -294,6 +294,26 @@ func TestTenantGetsWhatTheirRightsShow(t *testing.T) {
 	wantAll(t, "with no right at all", fmt.Sprint(err), `grant "list" on "stacks.pulumi.com"`)
 }
 
+func TestMisspelledNamespaceFailsTheCheck(t *testing.T) {
+	s := newScene(t)
+	s.Intercept = func(w http.ResponseWriter, r *http.Request) bool {
+		switch r.URL.Path {
+		case "/api/v1/namespaces/empty":
+			fmt.Fprint(w, "{}")
+		case "/api/v1/namespaces/taem":
+			fleet.Refuse(w, http.StatusNotFound)
+		default:
+			return false
+		}
+		return true
+	}
+	s.run(s.decorated("a", ""), use(1, 0))
+	if err := s.read(Options{Namespace: "empty"}).Judge(policy.BuiltIn()).Check(); err != nil {
+		t.Errorf("an empty namespace: %v", err)
+	}
+	wantAll(t, "a misspelled one", fmt.Sprint(s.read(Options{Namespace: "taem"}).Judge(policy.BuiltIn()).Check()), "there is no namespace taem")
+}
+
 func TestHistoryStandsInForTheNodes(t *testing.T) {
 	s := newScene(t)
 	s.Add(fleet.EvictionEvent(s.run(s.decorated("a", ""), use(1, 0)), shareCap), s.decorated("reclaimed", ""))
