@@ -14,6 +14,7 @@ func TestAudit(t *testing.T) {
 	server := fleet.NewServer(t)
 	stack := fleet.Stack(t, "team", "bare", "")
 	server.Add(stack)
+	server.Namespaces = []string{"other"}
 	node := fleet.Node("node", fleet.GiB(100), fleet.GiB(90))
 	server.StartKubelet(node)
 	server.AddNode(node, fleet.GiB(100))
@@ -38,6 +39,7 @@ func TestAudit(t *testing.T) {
 		{"nor would one without a check", "--ignore NoRequest", exitUsage, "", "add --check"},
 		{"the report names its policy", "-o json", 0, `"policy": "the built-in policy"`, ""},
 		{"an empty namespace passes", "--check -n other", 0, "Found no Stacks", ""},
+		{"a misspelt one does not", "--check -n taem", exitFailure, "there is no namespace taem", "check failed"},
 		{"a suggestion", "--suggest", 0, "request: 1.5Gi", ""},
 		{"none from nothing", "--suggest -n other", exitFailure, "", "nothing was measured"},
 		{"an unreachable cluster", "--context a --kubeconfig " + unreachable, exitFailure, "", "cannot reach the cluster"},

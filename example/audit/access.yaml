@@ -31,6 +31,10 @@ rules:
   - apiGroups: [""]
     resources: [events, limitranges, nodes, pods, resourcequotas]
     verbs: [list]
+  # This tells a misspelled --namespace from one that has no workspaces.
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get]
   # These show whether admission will size the next pod of a workspace that has none.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingadmissionpolicybindings]

@@ -296,17 +296,7 @@ func TestTenantGetsWhatTheirRightsShow(t *testing.T) {
 
 func TestMisspelledNamespaceFailsTheCheck(t *testing.T) {
 	s := newScene(t)
-	s.Intercept = func(w http.ResponseWriter, r *http.Request) bool {
-		switch r.URL.Path {
-		case "/api/v1/namespaces/empty":
-			fmt.Fprint(w, "{}")
-		case "/api/v1/namespaces/taem":
-			fleet.Refuse(w, http.StatusNotFound)
-		default:
-			return false
-		}
-		return true
-	}
+	s.Namespaces = []string{"empty"}
 	s.run(s.decorated("a", ""), use(1, 0))
 	if err := s.read(Options{Namespace: "empty"}).Judge(policy.BuiltIn()).Check(); err != nil {
 		t.Errorf("an empty namespace: %v", err)

@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"path"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -22,7 +23,7 @@ import (
 	"github.com/workspace-defaults/function-workspace-defaults/test/tools"
 )
 
-// Server is a stand-in API server. It serves paged lists and the nodes'
+// Server is a stand-in API server. It serves paged lists, namespaces and the nodes'
 // statistics, and fails the test on any request but those. A custom resource
 // is not served until an object of its kind is added.
 type Server struct {
@@ -33,6 +34,8 @@ type Server struct {
 	Pods map[string][]stats.PodStats
 	// KubeletConfig holds the fields of every kubelet's configuration, as JSON.
 	KubeletConfig string
+	// Namespaces holds those that can be got by name.
+	Namespaces []string
 
 	tb        testing.TB
 	lists     map[string][]item
@@ -128,6 +131,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "application/json")
 	node := NodeAsked(r)
 	items, served := s.lists[path.Base(r.URL.Path)]
+	namespace, isNamespace := path.Base(r.URL.Path), path.Dir(r.URL.Path) == "/api/v1/namespaces"
 	switch {
 	case r.Method != http.MethodGet:
 		s.tb.Errorf("want only GET, got %s %s", r.Method, r.URL)
@@ -138,7 +142,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintf(w, `{"kubeletconfig":{%s}}`, s.KubeletConfig)
 	case served:
 		s.list(w, r, items)
-	case strings.HasPrefix(r.URL.Path, "/apis/"):
+	case isNamespace && slices.Contains(s.Namespaces, namespace):
+		fmt.Fprint(w, `{"apiVersion":"v1","kind":"Namespace"}`)
+	case isNamespace, strings.HasPrefix(r.URL.Path, "/apis/"):
 		Refuse(w, http.StatusNotFound)
 	default:
 		s.tb.Errorf("want no request for %s", r.URL)

@@ -87,7 +87,7 @@ func TestEachCode(t *testing.T) {
 		_, err := e.Client.CoreV1().Pods(cronJob.Namespace).Create(t.Context(), pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 		check(t, err)
 		// Namespace web has a healthy workspace and a held one. Only the API server can reach these kubelets.
-		for namespace, want := range map[string]int{"web": 0, "shop": 1} {
+		for namespace, want := range map[string]int{"web": 0, "shop": 1, "default": 0, "misspelled": 1} {
 			result := e.product(t, append(pod.Spec.Containers[0].Args, "--node-stats=proxy", "-n", namespace)...)
 			if result.code != want {
 				t.Errorf("namespace %s: want exit code %d, got %+v", namespace, want, result)
