@@ -41,8 +41,11 @@ func TestKustomizeRunsTheImageAsAContainerFunction(t *testing.T) {
 	t.Setenv("ENTRYPOINT", tools.Product(t))
 
 	got := tools.Output(t, exec.Command(tools.Path(t, "kustomize"), "build", "--enable-alpha-plugins", dir))
-	if diff := cmp.Diff(string(tools.ReadFile(t, filepath.Join(example, "expected.yaml"))), string(got)); diff != "" {
-		t.Errorf("-as an exec function, +as a container:\n%s", diff)
+	// A container takes no arguments, so it lacks the example's --record.
+	record := regexp.MustCompile(` +annotations:\n +workspacedefaults.fn.crossplane.io/applied: .*\n`)
+	want := record.ReplaceAll(tools.ReadFile(t, filepath.Join(example, "expected.yaml")), nil)
+	if diff := cmp.Diff(string(want), string(got)); diff != "" {
+		t.Errorf("-as an exec function without its record, +as a container:\n%s", diff)
 	}
 	arguments := string(tools.ReadFile(t, docker+".arguments"))
 	if !strings.HasSuffix(arguments, image+"\n") || !strings.Contains(arguments, " -i ") || strings.Contains(arguments, " -t ") {
