@@ -59,6 +59,16 @@ func TestNodeAtRisk(t *testing.T) {
 	})
 }
 
+func TestUnmeasuredNodeIsNotShortByZero(t *testing.T) {
+	s := newScene(t)
+	node := fleet.Node("pressed", fleet.GiB(50), fleet.GiB(45))
+	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeDiskPressure, Status: corev1.ConditionTrue}}
+	s.Add(node)
+	s.run(s.decorated("a", ""), use(1, 1), on("pressed"))
+	r := s.read(Options{Summary: func(context.Context, *corev1.Node) ([]byte, error) { return nil, context.DeadlineExceeded }}).Judge(policy.BuiltIn())
+	wantAll(t, "its row", strings.Join(strings.Fields(textOf(t, r)), " "), "SHORT BY pressed 1 unknown unknown unknown unknown")
+}
+
 func TestImageDisk(t *testing.T) {
 	for _, tc := range []struct {
 		reason              string

@@ -162,9 +162,14 @@ func bar(share float64) string {
 func (p printer) nodesAtRisk(nodes []Node) {
 	var rows [][]string
 	for _, n := range nodes {
-		if n.AtRisk {
-			rows = append(rows, []string{n.Name, fmt.Sprint(n.Workspaces), amountCell(n.UsedBytes), amountCell(n.ExpectedBytes), amountCell(n.RoomBytes), amount(n.shortfall())})
+		if !n.AtRisk {
+			continue
 		}
+		var shortBy *int64
+		if n.RoomBytes != nil {
+			shortBy = new(n.shortfall())
+		}
+		rows = append(rows, []string{n.Name, fmt.Sprint(n.Workspaces), amountCell(n.UsedBytes), amountCell(n.ExpectedBytes), amountCell(n.RoomBytes), amountCell(shortBy)})
 	}
 	p.table([]string{"NODE AT RISK", "WORKSPACES", "USE", "WILL USE", "ROOM", "SHORT BY"}, rows[:min(len(rows), maxRows)])
 	p.more(len(rows) - maxRows)
