@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -79,7 +80,8 @@ func update(ctx context.Context, c *cluster.Cluster, stack *unstructured.Unstruc
 		stored, err = client.Update(ctx, stored, metav1.UpdateOptions{FieldManager: FieldManager})
 		return err
 	})
-	return stored, err
+	// RetryOnConflict takes a cancelled request for a success.
+	return stored, cmp.Or(err, ctx.Err())
 }
 
 // Reconcile does once what its operator does for an object that was read from
