@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"strings"
@@ -6,14 +6,14 @@ import (
 )
 
 func TestExplainFlags(t *testing.T) {
-	const stack, promise = " example/stack.yaml", " example/kratix/promise.yaml"
+	const stack, promise = " ../../example/stack.yaml", " ../../example/kratix/promise.yaml"
 	for _, c := range []struct {
 		reason, args string
 		code         int
 		// output is a part of stdout and stderr.
 		output string
 	}{
-		{"A policy can be checked by itself.", "--policy example/size-tiers/policy.yaml", 0, "Total: 0 workspaces"},
+		{"A policy can be checked by itself.", "--policy ../../example/size-tiers/policy.yaml", 0, "Total: 0 workspaces"},
 		{"The gate needs input.", "--check", 1, "the input has no objects"},
 		{"The summary is a table.", "--summary" + stack, 0, "(none)   gets values  1 "},
 		{"JSON always has it.", "--summary -o json" + stack, 0, `"outcome": "getsValues"`},
