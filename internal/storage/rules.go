@@ -23,6 +23,21 @@ type Defaults struct {
 	ProjectsSize      Default
 }
 
+// WithoutBuiltInCaps returns the sizes for a workspace that already runs. It may need more
+// than a cap that nobody chose for it, and an eviction in mid-update locks a stack.
+func (d Defaults) WithoutBuiltInCaps() Defaults {
+	d.Limit, d.EmptyDirSizeLimit = d.Limit.UnlessBuiltIn(), d.EmptyDirSizeLimit.UnlessBuiltIn()
+	return d
+}
+
+// UnlessBuiltIn returns the cap if the policy names it, and otherwise one that is withheld.
+func (d Default) UnlessBuiltIn() Default {
+	if d.Layer != plan.BuiltIn || !d.Set {
+		return d
+	}
+	return Default{Layer: d.Layer, Withheld: "a workspace that exists gets a cap only if the policy names it"}
+}
+
 // Choice is what the rules decide for one place.
 type Choice struct {
 	Outcome plan.Outcome
