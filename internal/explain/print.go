@@ -3,7 +3,6 @@ package explain
 import (
 	"bufio"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -28,10 +27,7 @@ var outcomeWords = map[Outcome]string{
 
 // WriteJSON writes the report for scripts.
 func (r *Report) WriteJSON(out io.Writer) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(r)
+	return report.WriteJSON(out, r)
 }
 
 // WriteText writes the whole report for a terminal.
@@ -125,11 +121,7 @@ func show(value any) string {
 	case string:
 		return value
 	}
-	data, err := json.Marshal(value)
-	if err != nil {
-		return fmt.Sprint(value)
-	}
-	return string(data)
+	return report.JSONLine(value)
 }
 
 // writeTotals writes the lines about the whole input, which both text reports have.
