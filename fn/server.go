@@ -14,7 +14,8 @@ type Server struct {
 	// Network and Address are where to listen, as net.Listen takes them.
 	Network string
 	Address string
-	// TLSCertsDir holds tls.crt, tls.key and the clients' ca.crt. Insecure wins over it.
+	// TLSCertsDir holds tls.crt, tls.key and the clients' ca.crt, which are read for
+	// each new connection. Insecure wins over it.
 	TLSCertsDir string
 	Insecure    bool
 	// MaxRequestSize is in bytes. Above 32 MiB, the server's memory grows with it.
@@ -39,7 +40,7 @@ func (s Server) Serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	creds, err := serve.Credentials(s.TLSCertsDir, s.Insecure)
+	creds, err := serve.Credentials(s.TLSCertsDir, s.Insecure, log)
 	if err != nil {
 		return err
 	}

@@ -23,7 +23,7 @@ type serveCmd struct {
 	Debug              bool   `help:"Log each call." short:"d"`
 	Network            string `default:"tcp" help:"The network to listen on."`
 	Address            string `default:":9443" help:"The address to listen on for gRPC."`
-	TLSCertsDir        string `aliases:"tls-server-certs-dir" env:"TLS_SERVER_CERTS_DIR" help:"The directory with tls.crt, tls.key and the clients' ca.crt." placeholder:"DIR"`
+	TLSCertsDir        string `env:"TLS_SERVER_CERTS_DIR" help:"The directory with tls.crt, tls.key and the clients' ca.crt." placeholder:"DIR"`
 	Insecure           bool   `help:"Serve without TLS, even if there are certificates. For local use."`
 	MaxRecvMessageSize int    `default:"32" help:"The largest request to accept, in MB. Above 32, the server may take more memory."`
 	MetricsAddress     string `default:":8080" help:"The address of the Prometheus metrics. Empty turns them off."`

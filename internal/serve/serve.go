@@ -1,5 +1,6 @@
 // Package serve runs a composition function's gRPC server. The SDK's own server
-// doesn't finish its calls on shutdown, survive a panic, or bound its memory.
+// doesn't finish its calls on shutdown, survive a panic, bound its memory or take up
+// new certificates.
 package serve
 
 import (
@@ -7,19 +8,16 @@ import (
 	"net"
 	"time"
 
-	sdk "github.com/crossplane/function-sdk-go"
 	"github.com/crossplane/function-sdk-go/errors"
 	"github.com/crossplane/function-sdk-go/logging"
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	grpcprometheus "github.com/grpc-ecosystem/go-grpc-middleware/providers/prometheus"
 	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/sync/semaphore"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
-	"google.golang.org/grpc/encoding"
-	"google.golang.org/grpc/encoding/proto"
 	"google.golang.org/grpc/health"
 	healthv1 "google.golang.org/grpc/health/grpc_health_v1"
-	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/reflection"
 )
 
@@ -30,12 +28,9 @@ const (
 	// handshakeTimeout is how long a new connection may stay silent. gRPC waits
 	// for such connections before it starts to drain the others.
 	handshakeTimeout = 10 * time.Second
-	// pingInterval finds a caller that died in the middle of a call, and so frees the memory that it held.
-	pingInterval = 30 * time.Second
-	// streamWindow is how much of its request a call may send before its turn.
-	streamWindow = 64 << 10
-	// connectionWindow bounds the bytes on the wire, and takes no memory of ours.
-	connectionWindow = 16 << 20
+	// callsPerConnection bounds the requests that wait in our memory. Crossplane has
+	// one connection to us, and keeps further calls back until one ends.
+	callsPerConnection = 16
 )
 
 // Server serves one function.
@@ -50,9 +45,6 @@ type Server struct {
 	Credentials                   credentials.TransportCredentials
 	MaxRequestSize                int
 	MetricsAddress, HealthAddress string
-
-	// intercept lets a test change what gRPC hands to the service.
-	intercept grpc.StreamServerInterceptor
 }
 
 // Run answers calls until ctx ends, and then finishes those under way.
@@ -64,20 +56,14 @@ func (s Server) Run(ctx context.Context) error {
 	defer listener.Close()
 
 	metrics := grpcprometheus.NewServerMetrics(grpcprometheus.WithServerHandlingTimeHistogram())
-	memory := newLimits(s.MaxRequestSize)
 	server := grpc.NewServer(
 		grpc.Creds(s.Credentials),
-		grpc.ForceServerCodecV2(passEncoded{encoding.GetCodecV2(proto.Name)}),
 		grpc.MaxRecvMsgSize(s.MaxRequestSize),
-		grpc.StatsHandler(callerTracker{memory}),
-		grpc.StreamInterceptor(s.intercept),
+		grpc.MaxConcurrentStreams(callsPerConnection),
 		grpc.ConnectionTimeout(handshakeTimeout),
-		grpc.KeepaliveParams(keepalive.ServerParameters{Time: pingInterval}),
-		grpc.StaticStreamWindowSize(streamWindow),
-		grpc.StaticConnWindowSize(connectionWindow),
 		grpc.UnaryInterceptor(metrics.UnaryServerInterceptor()),
 	)
-	calls := service{function: s.Function, log: s.Log, limits: memory, measure: metrics.UnaryServerInterceptor()}
+	calls := service{function: s.Function, log: s.Log, work: semaphore.NewWeighted(workBudget), measure: metrics.UnaryServerInterceptor()}
 	calls.register(server)
 	checks := health.NewServer()
 	for name := range server.GetServiceInfo() {
@@ -123,20 +109,4 @@ func (s Server) Run(ctx context.Context) error {
 		go server.Stop() // It too can wait for a connection or a call.
 	}
 	return nil
-}
-
-// Credentials returns mutual TLS with the certificates in dir, unless insecure is set.
-func Credentials(dir string, insecure bool) (credentials.TransportCredentials, error) {
-	option := sdk.MTLSCertificates(dir)
-	if insecure {
-		option = sdk.Insecure(true)
-	}
-	var options sdk.ServeOptions
-	if err := option(&options); err != nil {
-		return nil, errors.Errorf("%s: %w; it must hold tls.crt, tls.key and ca.crt", dir, err)
-	}
-	if options.Credentials == nil {
-		return nil, errors.New("no TLS certificates: set --tls-certs-dir or TLS_SERVER_CERTS_DIR, or pass --insecure to run locally; --help lists the other commands")
-	}
-	return options.Credentials, nil
 }

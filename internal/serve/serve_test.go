@@ -2,7 +2,6 @@ package serve
 
 import (
 	"context"
-	"errors"
 	"net"
 	"strings"
 	"testing"
@@ -18,6 +17,7 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/emptypb"
+	"google.golang.org/protobuf/types/known/wrapperspb"
 
 	"github.com/workspace-defaults/function-workspace-defaults/test/tools"
 )
@@ -25,7 +25,7 @@ import (
 // patience is how long a test waits for what should happen at once.
 const patience = time.Minute
 
-// standIn is a function that panics, waits or echoes if a request's tag says so.
+// standIn is a function that panics or waits if a request's tag says so.
 type standIn struct {
 	fnv1.UnimplementedFunctionRunnerServiceServer
 
@@ -39,8 +39,6 @@ func (f *standIn) RunFunction(_ context.Context, req *fnv1.RunFunctionRequest) (
 	case "wait":
 		f.waiting <- struct{}{}
 		<-f.proceed
-	case "echo":
-		return &fnv1.RunFunctionResponse{Desired: req.GetObserved()}, nil
 	}
 	return &fnv1.RunFunctionResponse{}, nil
 }
@@ -53,14 +51,11 @@ type fixture struct {
 	ended chan error
 }
 
-func start(t *testing.T) fixture { return startWith(t, nil) }
-
-func startWith(t *testing.T, intercept grpc.StreamServerInterceptor) fixture {
-	f := fixture{standIn: &standIn{waiting: make(chan struct{}, 10), proceed: make(chan struct{})}, ended: make(chan error, 1)}
+func start(t *testing.T) fixture {
+	f := fixture{standIn: &standIn{waiting: make(chan struct{}, 2*callsPerConnection), proceed: make(chan struct{})}, ended: make(chan error, 1)}
 	server := Server{
 		Function: f.standIn, Log: logging.NewNopLogger(), Metrics: prometheus.NewCounter(prometheus.CounterOpts{Name: "unused"}),
 		Network: "tcp", Address: tools.FreeAddress(t), Credentials: insecure.NewCredentials(), MaxRequestSize: 32 << 20,
-		intercept: intercept,
 	}
 	f.conn = dial(t, server.Address)
 	ctx, stop := context.WithCancel(t.Context())
@@ -78,14 +73,12 @@ func startWith(t *testing.T, intercept grpc.StreamServerInterceptor) fixture {
 	return f
 }
 
-// dial makes a new caller, which takes in little of a response until it reads it.
-func dial(t *testing.T, address string, options ...grpc.DialOption) *grpc.ClientConn {
-	conn, err := grpc.NewClient(address, append(options,
+func dial(t *testing.T, address string) *grpc.ClientConn {
+	conn, err := grpc.NewClient(address,
 		grpc.WithTransportCredentials(insecure.NewCredentials()),
-		grpc.WithStaticStreamWindowSize(streamWindow),
-		grpc.WithDefaultCallOptions(grpc.WaitForReady(true), grpc.MaxCallRecvMsgSize(64<<20)),
+		grpc.WithDefaultCallOptions(grpc.WaitForReady(true)),
 		grpc.WithConnectParams(grpc.ConnectParams{Backoff: backoff.Config{BaseDelay: 10 * time.Millisecond, Multiplier: 1, MaxDelay: time.Second}, MinConnectTimeout: patience}),
-	)...)
+	)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -136,11 +129,10 @@ func TestBadCallFailsAlone(t *testing.T) {
 		code    codes.Code
 		message string
 	}{
-		{"A panic fails its call.", request("panic", largeWork), codes.Internal, "please report it"},
-		{"So do bytes that are no request.", raw([]byte(strings.Repeat("\xff", largeWork+1))), codes.Internal, "cannot read the request"},
-		{"A request just over the limit names the flag.", request("", 32<<20), codes.ResourceExhausted, "limit of 33554432; raise the function's --max-recv-message-size"},
-		{"So does one far over it.", request("", 70<<20), codes.ResourceExhausted, "--max-recv-message-size"},
-		{"So does one with too many values.", raw(nulls(largeWork / 2)), codes.ResourceExhausted, "over the limit of 4194304; split this composite, or raise the function's --max-recv-message-size"},
+		{"A panic fails its call.", request("panic", workBudget), codes.Internal, "please report it"},
+		{"So do bytes that are no message.", raw([]byte{0xff}), codes.Internal, "invalid wire-format"},
+		{"And a message that is no request.", wrapperspb.Bytes([]byte{0xff}), codes.Internal, "cannot read the request"},
+		{"A request over the limit is told the limit.", request("", 32<<20), codes.ResourceExhausted, "vs. 33554432"},
 		{"An empty request is a request.", raw(nil), codes.OK, ""},
 		{"No failed call has kept its turn.", request("", 31<<20), codes.OK, ""},
 	} {
@@ -151,29 +143,40 @@ func TestBadCallFailsAlone(t *testing.T) {
 	}
 }
 
-func TestLargeCallsWaitAndSmallOnesPass(t *testing.T) {
-	f := start(t)
-	first := f.call(t.Context(), request("wait", largeWork))
-	await(t, "the first large call to start", f.waiting)
-	second := f.call(t.Context(), request("wait", largeWork))
+func TestCallsWaitForTheirTurn(t *testing.T) {
+	for name, c := range map[string]struct{ size, atOnce int }{
+		"as many as fit the budget": {workBudget/3 - 100, 3},
+		"a larger one alone":        {workBudget + 1, 1},
+		"a connection's small ones": {0, callsPerConnection},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := start(t)
+			var answers []<-chan error
+			for range c.atOnce + 1 {
+				answers = append(answers, f.call(t.Context(), request("wait", c.size)))
+			}
+			for range c.atOnce {
+				await(t, "a call to start", f.waiting)
+			}
 
-	impatient, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
-	defer cancel()
-	if err := await(t, "the deadline", f.call(impatient, request("", smallRequest))); status.Code(err) != codes.DeadlineExceeded {
-		t.Errorf("a large call that should have waited gave %v", err)
-	}
-	if err := await(t, "a small call on the same connection", f.call(t.Context(), request("", smallRequest-100))); err != nil {
-		t.Errorf("a small call gave %v", err)
-	}
-	if len(f.waiting) > 0 {
-		t.Fatal("two large calls ran at once")
-	}
+			impatient, cancel := context.WithTimeout(t.Context(), 500*time.Millisecond)
+			defer cancel()
+			if err := await(t, "the deadline", f.call(impatient, request("", c.size))); status.Code(err) != codes.DeadlineExceeded {
+				t.Errorf("a call that should have waited gave %v", err)
+			}
+			if len(f.waiting) > 0 {
+				t.Fatalf("more than %d calls ran at once", c.atOnce)
+			}
 
-	f.proceed <- struct{}{}
-	await(t, "the second large call to start", f.waiting)
-	f.proceed <- struct{}{}
-	if err := errors.Join(await(t, "the first answer", first), await(t, "the second answer", second)); err != nil {
-		t.Error(err)
+			for range answers {
+				f.proceed <- struct{}{}
+			}
+			for _, answer := range answers {
+				if err := await(t, "an answer", answer); err != nil {
+					t.Error(err)
+				}
+			}
+		})
 	}
 }
 

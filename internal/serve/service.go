@@ -8,21 +8,27 @@ import (
 	"github.com/crossplane/function-sdk-go/logging"
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	fnv1beta1 "github.com/crossplane/function-sdk-go/proto/v1beta1"
+	"golang.org/x/sync/semaphore"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/mem"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/emptypb"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/report"
 )
 
-// service hands calls to the function. It stands in for the generated handlers,
-// which read and decode every request at once, however many and however large.
+// workBudget is the total size of the requests that are decoded at once, which makes
+// each about ten times as large. A larger request runs alone.
+const workBudget = 16 << 20
+
+// service hands calls to the function. It takes the place of the generated handlers,
+// which decode every request as it arrives, however many and however large.
 type service struct {
 	function fnv1.FunctionRunnerServiceServer
 	log      logging.Logger
-	limits   *limits
+	// work holds what is left of workBudget.
+	work *semaphore.Weighted
 	// measure records a call in the metrics.
 	measure grpc.UnaryServerInterceptor
 }
@@ -45,75 +51,40 @@ func (s service) handle(_ any, stream grpc.ServerStream) error {
 	return err
 }
 
-// call reads a request, answers it and sends the response, each when there is memory for it.
-func (s service) call(ctx context.Context, stream grpc.ServerStream) error {
-	size, read, err := nextRequest(stream, s.limits.maxSize)
-	if err != nil {
-		return err
-	}
-	from := callerOf(ctx)
-	endTransit, err := s.limits.awaitTransit(ctx, from.share, size)
-	if err != nil {
-		return err
-	}
-	response, err := s.answer(ctx, read)
-	if err != nil {
-		endTransit()
-		return err
-	}
-	return send(from.connected, stream, response, endTransit)
-}
-
-// answer returns the function's encoded response to the request that read gives.
-func (s service) answer(ctx context.Context, read readFunc) (_ []byte, err error) {
+// call reads a request, waits until there is memory to decode it, and answers it.
+func (s service) call(ctx context.Context, stream grpc.ServerStream) (err error) {
 	defer s.recoverPanic(&err)
-	frames, err := read()
+	encoded, err := s.receive(stream)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	endWork, err := s.limits.work.take(ctx, frames.Len())
-	if err != nil {
-		frames.Free()
-		return nil, err
+	share := int64(min(len(encoded), workBudget))
+	if err := s.work.Acquire(ctx, share); err != nil {
+		return status.FromContextError(err).Err()
 	}
-	defer endWork()
+	defer s.work.Release(share)
 
-	req, err := s.decode(ctx, frames)
-	if err != nil {
-		return nil, err
+	req := &fnv1.RunFunctionRequest{}
+	if err := proto.Unmarshal(encoded, req); err != nil {
+		return status.Errorf(codes.Internal, "cannot read the request: %v", err)
 	}
 	rsp, err := s.function.RunFunction(ctx, req)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	response, err := proto.Marshal(rsp)
-	if err != nil {
-		return nil, status.Errorf(codes.Internal, "cannot encode the response: %v", err)
-	}
-	return response, nil
+	return stream.SendMsg(rsp)
 }
 
-// decode makes a request from its frames, and gives their memory back to gRPC.
-func (s service) decode(ctx context.Context, frames mem.BufferSlice) (*fnv1.RunFunctionRequest, error) {
-	data := frames.MaterializeToBuffer(mem.DefaultBufferPool())
-	frames.Free()
-	defer data.Free()
-	if err := s.limits.checkValues(data.ReadOnlyData()); err != nil {
-		return nil, err
+// receive returns a call's request, still encoded.
+func (s service) receive(stream grpc.ServerStream) ([]byte, error) {
+	// A message without fields keeps all that it is given as unknown bytes.
+	var message emptypb.Empty
+	err := stream.RecvMsg(&message)
+	if status.Code(err) == codes.ResourceExhausted {
+		// gRPC has answered the caller already, in its own words.
+		s.log.Info("Refused a request; raise --max-recv-message-size", "error", err.Error())
 	}
-	req := &fnv1.RunFunctionRequest{}
-	if err := proto.Unmarshal(data.ReadOnlyData(), req); err != nil {
-		return nil, unreadable(ctx, err)
-	}
-	return req, nil
-}
-
-// unreadable tells a caller that gave up from a request that is broken.
-func unreadable(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return status.FromContextError(ctx.Err()).Err()
-	}
-	return status.Errorf(codes.Internal, "cannot read the request: %v", err)
+	return message.ProtoReflect().GetUnknown(), err
 }
 
 // recoverPanic turns a panic into one call's error, so that other composites go on.

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -61,6 +62,15 @@ func startServer(t *testing.T, env []string, args ...string) server {
 	return s
 }
 
+// stop ends the server, and returns its log.
+func (s server) stop(t *testing.T) string {
+	must(0, s.Process.Signal(syscall.SIGTERM))
+	if err := s.Wait(); err != nil {
+		t.Errorf("the server ended with %v, want exit code 0", err)
+	}
+	return s.log.String()
+}
+
 func awaitStatus(t *testing.T, url string, want int) (body string) {
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
 		rsp, err := http.Get("http://" + url)
@@ -111,6 +121,40 @@ func TestMutualTLS(t *testing.T) {
 	}
 }
 
+func TestNewCertificates(t *testing.T) {
+	t.Parallel()
+	old, renewed := newAuthority(), newAuthority()
+	// The kubelet updates a mounted Secret by replacing one link.
+	dir := filepath.Join(t.TempDir(), "data")
+	mount := func(files string) {
+		must(0, os.Symlink(files, dir+".new"))
+		must(0, os.Rename(dir+".new", dir))
+	}
+	mount(old.serverDir(t))
+	s := startServer(t, nil, "--tls-certs-dir", dir)
+	expect := func(reason string, conn *grpc.ClientConn, want codes.Code) {
+		t.Helper()
+		if _, err := run(t.Context(), conn, stackRequest(t)); status.Code(err) != want {
+			t.Errorf("%s\ngot %v, want %s", reason, err, want)
+		}
+	}
+	connected := s.dial(t, old.client(old.issue()))
+	expect("The first CA is trusted.", connected, codes.OK)
+	expect("The next is not yet.", s.dial(t, old.client(renewed.issue())), codes.Unavailable)
+
+	mount(renewed.serverDir(t))
+	expect("Both sides use the new CA.", s.dial(t, renewed.client(renewed.issue())), codes.OK)
+	expect("The old CA is no longer trusted.", s.dial(t, renewed.client(old.issue())), codes.Unavailable)
+	expect("An open connection goes on.", connected, codes.OK)
+
+	tools.WriteFile(t, filepath.Join(dir, "tls.key"), tools.ReadFile(t, filepath.Join(old.serverDir(t), "tls.key")))
+	expect("Half-replaced files leave the last good ones in use.", s.dial(t, renewed.client(renewed.issue())), codes.OK)
+	expect("They let no stranger in.", s.dial(t, renewed.client()), codes.Unavailable)
+	if !strings.Contains(s.stop(t), "private key does not match") {
+		t.Error("the log doesn't say what is wrong with the files")
+	}
+}
+
 func TestServices(t *testing.T) {
 	t.Parallel()
 	s := startServer(t, nil, "serve", "--insecure", "--tls-certs-dir=/absent", "--debug", "--max-recv-message-size=1",
@@ -141,8 +185,11 @@ func TestServices(t *testing.T) {
 		}
 	}
 	_, err := run(t.Context(), conn, &fnv1.RunFunctionRequest{Meta: &fnv1.RequestMeta{Tag: strings.Repeat("a", 1<<20)}})
-	if status.Code(err) != codes.ResourceExhausted || !strings.Contains(err.Error(), "limit of 1048576; raise the function's --max-recv-message-size") {
+	if status.Code(err) != codes.ResourceExhausted || !strings.Contains(err.Error(), "vs. 1048576") {
 		t.Errorf("a request over the limit gave %v", err)
+	}
+	if log := s.stop(t); !strings.Contains(log, "raise --max-recv-message-size") {
+		t.Error("the log doesn't name the flag")
 	}
 }
 
@@ -194,13 +241,9 @@ func TestSIGTERMWithSilentConnections(t *testing.T) {
 			// Once a later connection has had any answer, the server has accepted the silent one.
 			_, _ = run(t.Context(), s.dial(t, insecure.NewCredentials()), stackRequest(t))
 
-			must(0, s.Process.Signal(syscall.SIGTERM))
 			// This is the kubelet's part, with twice its grace for a busy machine.
 			defer time.AfterFunc(time.Minute, func() { _ = s.Process.Kill() }).Stop()
-			if err := s.Wait(); err != nil {
-				t.Errorf("the server ended with %v, want exit code 0", err)
-			}
-			if strings.Contains(s.log.String(), "Cutting off") {
+			if strings.Contains(s.stop(t), "Cutting off") {
 				t.Error("a silent connection used up the time for draining")
 			}
 		})
