@@ -3,6 +3,7 @@ package explain
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,11 +32,18 @@ func promise(containers ...string) string {
 	return "{apiVersion: platform.kratix.io/v1alpha1, kind: Promise, spec: {workflows: {resource: {configure: [{spec: {containers: [" + strings.Join(containers, ", ") + "]}}]}}}}"
 }
 
+func workflow(containers ...string) string {
+	return "- {apiVersion: platform.kratix.io/v1alpha1, kind: Pipeline, spec: {containers: [" + strings.Join(containers, ", ") + "]}}"
+}
+
 // These are steps of a Composition, or containers of a Promise.
 const (
 	ourStep      = "{step: disks, functionRef: {name: function-workspace-defaults}, args: [kratix]}"
 	templateStep = `{step: render, input: {inline: {template: "apiVersion: pulumi.com/v1\nkind: Stack\nspec: {{ . }}"}}}`
 	otherStep    = "{step: other}"
+
+	programGenerator = "{name: pulumi-program-generator, command: [/pulumi-program-generator]}"
+	stackGenerator   = "{name: stack, command: [/pulumi-stack-generator]}"
 )
 
 func environmentConfig(data string) string {
@@ -71,6 +79,11 @@ func TestCheck(t *testing.T) {
 		{"In a Promise it passes after the generator.", Request{}, promise(templateStep, ourStep, otherStep), ""},
 		{"And fails before it.", Request{}, promise(otherStep, ourStep, templateStep), "1 warning"},
 		{"And as the first container.", Request{}, promise(ourStep, otherStep), "1 warning"},
+		{"And between the two containers of a Pulumi Promise.", Request{}, promise(programGenerator, ourStep, "{name: pulumi-stack-generator}"), "1 warning"},
+		{"Also if the second is renamed.", Request{}, promise(programGenerator, ourStep, stackGenerator), "1 warning"},
+		{"It passes after both.", Request{}, promise(programGenerator, stackGenerator, ourStep), ""},
+		{"It passes there in a workflow.yaml.", Request{}, workflow(programGenerator, stackGenerator, ourStep), ""},
+		{"And fails between them.", Request{}, workflow(programGenerator, ourStep, stackGenerator), "1 warning"},
 		{"An application may have no workspace.", Request{}, "{apiVersion: v1, kind: Service}", ""},
 		{"An undecorated object fails.", Request{}, generated, "1 object would get values"},
 		{"A decorated one passes.", Request{}, decorated, ""},
@@ -92,6 +105,50 @@ func TestCheck(t *testing.T) {
 		}
 		if diff := cmp.Diff(c.want, got); diff != "" {
 			t.Errorf("%s\n-want, +got:\n%s", c.reason, diff)
+		}
+	}
+}
+
+func TestCopies(t *testing.T) {
+	const small, large = "defaults: {storage: {request: 1Gi}}", "defaults: {storage: {request: 2Gi}}"
+	named := func(name, fields string) string { return "metadata: {name: " + name + "}, " + fields }
+	file := func(fields string) string { return "{" + flowHeader + fields + "}" }
+	container := func(fields string) string {
+		return "{name: ours, args: [kratix, --policy-inline, '" + file(fields) + "']}"
+	}
+	kratix := func(fields string) string { return promise(otherStep, container(fields)) }
+	for _, c := range []struct {
+		reason, flag string
+		input        []string
+		// want holds the line of each copy that differs.
+		want []int
+	}{
+		{"Copies that agree pass.", small, []string{file(small), composition(small), kratix(small), environmentConfig("a: {" + small + "}")}, nil},
+		{"Each stale copy fails.", small, []string{composition(large), kratix(small), workflow(otherStep, container(large))}, []int{1, 5}},
+		{"Two hosts must agree without --policy too.", "", []string{composition(small), kratix(large)}, []int{3}},
+		{"So must a file and an environment.", "", []string{file(small), environmentConfig("a: {" + large + "}")}, []int{3}},
+		{"A container that lost its policy differs.", small, []string{promise(otherStep, ourStep)}, []int{1}},
+		{"A reference is no copy.", small, []string{composition("fromEnvironment: a"), environmentConfig("a: {" + small + "}")}, nil},
+		{"Names tell policies apart.", "", []string{composition(named("a", small)), kratix(named("b", large))}, nil},
+		{"Copies of each must still agree.", "", []string{file(named("a", small)), file(named("b", large)), kratix(named("b", small))}, []int{5}},
+		{"A copy from before the name is stale.", "", []string{file(named("a", small)), kratix(large)}, []int{3}},
+		{"One object's policies differ on purpose.", "", []string{environmentConfig("a: {" + small + "}, b: {" + large + "}")}, nil},
+		{"A revision is history.", small, []string{strings.Replace(composition(large), "Composition", "CompositionRevision", 1)}, nil},
+	} {
+		var request Request
+		if c.flag != "" {
+			request.Policy = policyOf(t, c.flag)
+		}
+		r := explain(t, request, c.input...)
+		var got []int
+		for _, f := range r.Findings {
+			got = append(got, f.Line)
+			if !strings.Contains(f.Message, "differs in defaults.storage.request from") {
+				t.Errorf("%s\ngot %s", c.reason, f)
+			}
+		}
+		if err := r.Check(); !slices.Equal(got, c.want) || (err != nil) != (c.want != nil) {
+			t.Errorf("%s\ngot the lines %v and %v, want %v", c.reason, got, err, c.want)
 		}
 	}
 }
@@ -121,7 +178,7 @@ func TestFindings(t *testing.T) {
 		},
 		{"The policy's own has no object.", shadowed, nil, []string{"IneffectivePolicy warning  / 0"}},
 		{"It comes once if the policy is in the input too.", shadowed, []string{header + shadowed}, []string{"IneffectivePolicy warning  / 0"}},
-		{"Another policy's is about its holder.", "", []string{composition(shadowed)}, []string{"IneffectivePolicy warning Composition /c 1"}},
+		{"Another policy's is about its holder.", "metadata: {name: a}", []string{composition("metadata: {name: b}, " + shadowed)}, []string{"IneffectivePolicy warning Composition /c 1"}},
 		{"A policy document is checked.", "", []string{header + badFields}, []string{"InvalidPolicy warning WorkspaceDefaults / 1"}},
 		{"So is an environment's, without a header.", "", []string{environmentConfig("a: {" + badFields + "}")}, []string{"InvalidPolicy warning EnvironmentConfig /e 1"}},
 		{"Other data there is no policy.", "", []string{environmentConfig("a: {defaults: {region: north}}, b: text")}, nil},

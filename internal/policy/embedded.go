@@ -69,12 +69,14 @@ var finders = map[groupKind]func(object.Node) []Embedded{
 	{"apiextensions.crossplane.io", "CompositionRevision"}: inComposition,
 	{"apiextensions.crossplane.io", "EnvironmentConfig"}:   inEnvironmentConfig,
 	{"platform.kratix.io", "Promise"}:                      inPromise,
+	{"platform.kratix.io", "PromiseRevision"}:              inPromise,
+	{"platform.kratix.io", "Pipeline"}:                     inPipeline,
 	{"v1", "ConfigMap"}:                                    inConfigMap,
 }
 
 // Find loads the policies of a document: the document itself if it is one, or
-// those in a Composition, Promise, EnvironmentConfig or ConfigMap, or in a list
-// of such objects.
+// those in a Composition, Promise, Pipeline, EnvironmentConfig or ConfigMap, or
+// in a list of such objects.
 func Find(doc object.Node) []Embedded {
 	find := finders[groupKindOf(doc)]
 	if find != nil {
@@ -85,7 +87,10 @@ func Find(doc object.Node) []Embedded {
 		return []Embedded{{Holder: doc, Policy: p, Err: err}}
 	}
 	var found []Embedded
-	items, _ := object.Items(doc)
+	items, isList := object.Items(doc)
+	if !isList {
+		items = object.Entries(doc)
+	}
 	for _, item := range items {
 		found = append(found, Find(item)...)
 	}

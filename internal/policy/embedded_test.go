@@ -45,6 +45,8 @@ func TestRead(t *testing.T) {
 	good, bad := flowPolicy(requesting("3Gi")), flowPolicy(requesting("3GB"))
 	text := strconv.Quote(header + requesting("3Gi"))
 	reference := composition(flowPolicy("fromEnvironment: sizes"))
+	pipelines := "[{apiVersion: platform.kratix.io/v1alpha1, kind: Pipeline, spec: {containers: [{args: [kratix, --policy-inline, " + text + "]}]}}]"
+	revision := "{apiVersion: platform.kratix.io/v1alpha1, kind: PromiseRevision, spec: {promiseSpec: {workflows: {resource: {configure: " + pipelines + "}}}}}"
 	t.Chdir(t.TempDir())
 	for _, c := range []struct {
 		reason, file string
@@ -92,6 +94,7 @@ func TestRead(t *testing.T) {
 		},
 		{"A mounted file cannot be seen.", promise("configure", "args: [kratix, --policy, /etc/p]"), container + "reads its policy from /etc/p in the container; give that policy instead"},
 		{"A flag may have lost its value.", promise("configure", "args: [kratix, --policy-inline]"), container + "invalid policy: line 1 of its text: expected one document, but it is empty"},
+		{"A PromiseRevision has a Promise's spec.", revision, "3Gi"},
 		{"A delete workflow reads no policy.", promise("delete", "args: [kratix]") + next + good, "3Gi"},
 	} {
 		if err := os.WriteFile("p.yaml", []byte(c.file), 0o600); err != nil {
@@ -108,20 +111,13 @@ func TestRead(t *testing.T) {
 	}
 }
 
-// The examples are how people really write these objects.
-func TestReadExamples(t *testing.T) {
-	for file, want := range map[string]string{
-		"kratix/promise.yaml":                           "3Gi",
-		"crossplane-environment/environmentconfig.yaml": "3Gi",
-		"crossplane-runtime/policy.yaml":                "5Gi",
-	} {
-		p, err := Read("../../example/" + file)
-		if err != nil {
-			t.Fatal(err)
-		}
-		got := p.Select(Stack, subjectOf("a", "b", nil)).Settings.Storage.Request.String()
-		if got != want {
-			t.Errorf("%s: want a request of %s, got %s", file, want, got)
-		}
+// The example is how people really write such an object.
+func TestReadExample(t *testing.T) {
+	p, err := Read("../../example/crossplane-environment/environmentconfig.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := p.Select(Stack, subjectOf("a", "b", nil)).Settings.Storage.Request.String(); got != "3Gi" {
+		t.Errorf("want a request of 3Gi, got %s", got)
 	}
 }

@@ -27,7 +27,7 @@ func InputBeforeOurStep(obj object.Node, path object.Path) (input object.Path, o
 // and after it. It returns "" if there is no sign of that. nameField is what names a step.
 func misplacement(before, after []object.Node, nameField string) string {
 	for _, later := range after {
-		if hasText(later, isWorkspaceTemplate) {
+		if hasText(later, isWorkspaceTemplate) || hasText(later, isStackGenerator) {
 			return fmt.Sprintf("it runs before %q, whose workspaces get no defaults; move it after that", object.StringAt(later, nameField))
 		}
 	}
@@ -51,6 +51,12 @@ var (
 // isWorkspaceTemplate reports whether a template or a script spells out a workspace.
 func isWorkspaceTemplate(text string) bool {
 	return workspaceGroup.MatchString(text) && workspaceKind.MatchString(text)
+}
+
+// isStackGenerator recognises the name or the command of the container with which
+// kratix init pulumi-component-promise writes a Stack.
+func isStackGenerator(text string) bool {
+	return strings.TrimPrefix(text, "/") == "pulumi-stack-generator"
 }
 
 // hasText reports whether any string in a tree passes the test.

@@ -7,24 +7,39 @@ import (
 	"strings"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/policy/v1beta1"
 )
 
-// inPromise returns the policy of each container that runs our Kratix step. A
-// delete workflow is left out, as the step reads no policy there.
+// inPromise returns the policy of each container that runs our Kratix step, in a Promise or
+// a PromiseRevision. A delete workflow is left out, as the step reads no policy there.
 func inPromise(promise object.Node) []Embedded {
+	spec := promise.Get("spec")
+	if groupKindOf(promise).kind == "PromiseRevision" {
+		spec = object.Lookup(spec, "promiseSpec")
+	}
 	var found []Embedded
 	for _, workflow := range []string{"promise", "resource"} {
-		for _, pipeline := range entriesAt(promise, "spec", "workflows", workflow, "configure") {
-			containers := entriesAt(pipeline, "spec", "containers")
-			for i, container := range containers {
-				e, ours := inContainer(container)
-				if !ours {
-					continue
-				}
-				e.Holder, e.Misplaced = promise, misplacement(containers[:i], containers[i+1:], "name")
-				e.Place = fmt.Sprintf("%s pipeline %q, container %q", workflow, object.StringAt(pipeline, "metadata", "name"), object.StringAt(container, "name"))
+		for _, pipeline := range entriesAt(spec, "workflows", workflow, "configure") {
+			for _, e := range inPipeline(pipeline) {
+				e.Holder = promise
+				e.Place = fmt.Sprintf("%s pipeline %q, %s", workflow, object.StringAt(pipeline, "metadata", "name"), e.Place)
 				found = append(found, e)
 			}
+		}
+	}
+	return found
+}
+
+// inPipeline does the same for one Pipeline. kratix init --split writes a list of them to workflow.yaml.
+func inPipeline(pipeline object.Node) []Embedded {
+	var found []Embedded
+	containers := entriesAt(pipeline, "spec", "containers")
+	for i, container := range containers {
+		e, ours := inContainer(container)
+		if ours {
+			e.Holder, e.Place = pipeline, fmt.Sprintf("container %q", object.StringAt(container, "name"))
+			e.Misplaced = misplacement(containers[:i], containers[i+1:], "name")
+			found = append(found, e)
 		}
 	}
 	return found
@@ -55,7 +70,7 @@ func inContainer(container object.Node) (e Embedded, ours bool) {
 		e.Elsewhere = fmt.Sprintf("reads its policy from %s in the container", file)
 	// Kratix's own command-line tool is called kratix too, and takes a subcommand.
 	case len(flags) == 0 || strings.HasPrefix(flags[0], "--"):
-		e.Policy = BuiltIn()
+		e.Policy, e.Err = loadText("{apiVersion: " + v1beta1.APIVersion + ", kind: " + v1beta1.Kind + "}")
 	default:
 		return e, false
 	}
