@@ -30,7 +30,7 @@ const (
 	handshakeTimeout = 10 * time.Second
 	// callsPerConnection bounds the requests that wait in our memory. Crossplane has
 	// one connection to us, and keeps further calls back until one ends.
-	callsPerConnection = 16
+	callsPerConnection = 8
 )
 
 // Server serves one function.
