@@ -2,7 +2,6 @@ package policy
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest"
@@ -22,7 +21,8 @@ func choose(path string, docs []manifest.Document) (*Policy, error) {
 	var found []candidate
 	for _, doc := range docs {
 		// A stray --- cuts a policy in two, and the second half must not be lost.
-		if object.StringAt(doc.Root, "kind") == "" {
+		// A Kratix workflow.yaml has no kind either, but it is a list.
+		if object.StringAt(doc.Root, "kind") == "" && doc.Root.Kind() != object.List {
 			return nil, fmt.Errorf("%s:%d: this document has no kind; if it is part of the policy, remove the --- before it", path, doc.Line)
 		}
 		for _, e := range Find(doc.Root) {
@@ -46,7 +46,7 @@ func choose(path string, docs []manifest.Document) (*Policy, error) {
 			return nil, fmt.Errorf("%s:%d: %s: %w", path, c.line, c, c.Err)
 		case c.Elsewhere != "":
 			return nil, fmt.Errorf("%s:%d: %s: %s; give that policy instead", path, c.line, c, c.Elsewhere)
-		case !sameSettings(*c.Policy, *first.Policy):
+		case c.Policy.Difference(first.Policy) != "":
 			return nil, fmt.Errorf("%s: found different policies in %s (line %d) and in %s (line %d); give a file with only one", path, first, first.line, c, c.line)
 		}
 	}
@@ -78,10 +78,4 @@ func followReferences(path string, found []candidate) ([]candidate, error) {
 		return inUse, nil
 	}
 	return append(inUse, markedKeys...), nil
-}
-
-// sameSettings reports whether two policies say the same, however they were written.
-func sameSettings(a, b Policy) bool {
-	a.Document, b.Document = nil, nil
-	return reflect.DeepEqual(a, b)
 }

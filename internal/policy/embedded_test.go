@@ -47,6 +47,7 @@ func TestRead(t *testing.T) {
 	reference := composition(flowPolicy("fromEnvironment: sizes"))
 	pipelines := "[{apiVersion: platform.kratix.io/v1alpha1, kind: Pipeline, spec: {containers: [{args: [kratix, --policy-inline, " + text + "]}]}}]"
 	revision := "{apiVersion: platform.kratix.io/v1alpha1, kind: PromiseRevision, spec: {promiseSpec: {workflows: {resource: {configure: " + pipelines + "}}}}}"
+	withTemplate := flowPolicy("defaults: {workspaceTemplate: {spec: {image: a}}}")
 	t.Chdir(t.TempDir())
 	for _, c := range []struct {
 		reason, file string
@@ -95,6 +96,7 @@ func TestRead(t *testing.T) {
 		{"A mounted file cannot be seen.", promise("configure", "args: [kratix, --policy, /etc/p]"), container + "reads its policy from /etc/p in the container; give that policy instead"},
 		{"A flag may have lost its value.", promise("configure", "args: [kratix, --policy-inline]"), container + "invalid policy: line 1 of its text: expected one document, but it is empty"},
 		{"A PromiseRevision has a Promise's spec.", revision, "3Gi"},
+		{"Copies may have a template.", composition(withTemplate) + next + withTemplate, "4Gi"},
 		{"A delete workflow reads no policy.", promise("delete", "args: [kratix]") + next + good, "3Gi"},
 	} {
 		if err := os.WriteFile("p.yaml", []byte(c.file), 0o600); err != nil {
