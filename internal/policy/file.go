@@ -55,6 +55,9 @@ func Read(path string) (*Policy, error) {
 // isOtherObject reports whether a document is clearly not meant as a policy. It would not
 // help to list the ways in which such a document is an invalid one.
 func isOtherObject(doc object.Node) bool {
+	if doc.Kind() == object.List {
+		return true // Such as the Pipelines in Kratix's workflow.yaml.
+	}
 	gk := groupKindOf(doc)
 	return gk.group != "" && gk.group != v1beta1.Group && gk.kind != "" && gk.kind != v1beta1.Kind
 }
