@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest"
-	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest/manifesttest"
+	"github.com/workspace-defaults/function-workspace-defaults/test/manifesttest"
 )
 
 const benchStack = ours + `kind: Stack

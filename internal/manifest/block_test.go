@@ -30,10 +30,10 @@ var blockCases = map[string]diffCase{
 	"WideIndentation": {"Added lines copy the document's indentation and list style.", `spec.new: {list: [{a: 1, b: [x]}]}`, `
 		 spec:
 		     envs:
-		       -   name: a
+		         - name: a
 		+    new:
 		+        list:
-		+          -   a: 1
+		+            - a: 1
 		+              b:
 		+                - x`},
 	"NoListToCopy": {"With wide indentation, lists are indented too.", `spec.l: [x]`, `
@@ -91,30 +91,37 @@ var blockCases = map[string]diffCase{
 		+a:
 		+  x: 1
 		-b: [ ]  # why
-		+b:  # why
+		+b: # why
 		+- x: 1
 		+  z: 2
 		 c:
 		-- {} # why
-		+- x: 1 # why
+		+- # why
+		+  x: 1
 		+  z: 2`},
-	"CommentsInTheWay": {"No comment is lost with the value that it is near.", `{a.x: 1, b.x: 1, c: "x\ny"}`, `
+	"CommentsInTheWay": {"No comment is lost with the value that it is near.", `{a.x: 1, b.x: 1, c.x: 1}`, `
+		 # about a
 		 a: # why
 		-  {}
-		+  {x: 1}
-		 b: { # why
-		-  }
-		+  x: 1}
-		-c:
-		+c: "x\ny"
-		   # not a line of c`},
-	"ExplicitKeys": {"kubectl writes long keys with a question mark.", `{a.c: 2, d.e: 3}`, `
+		+  x: 1
+		 # about b
+		-b: {}
+		+b:
+		+  x: 1
+		   # y: 2
+
+		 c:
+		+  x: 1
+		   # y: 2`},
+	"AnchoredBlock": {"A block's position is that of its anchor, which is no guide to its indentation.", `a.+: 2`, `
+		 a:   &a
+		   # why
+		   - 1
+		+  - 2`},
+	"ExplicitKeys": {"kubectl writes long keys with a question mark.", `a.c: 2`, `
 		 ? a
 		 : b: 1
-		+  c: 2
-		 ? d
-		+:
-		+  e: 3`},
+		+  c: 2`},
 	"Values": {"Any tree can be added.", `v: {m: {}, l: [], z: null, f: 1.5, t: true, nested: [[1, 2], "a\n\nb"], odd: " a\nb", "a: b": c}`, `
 		+v:
 		+  m: {}
@@ -153,7 +160,7 @@ func TestQuoting(t *testing.T) {
 	quoted := []string{
 		"", "000", "0", "1e3", "0x1F", "0b1", "1_000", ".5", ".inf", "1:30", "2001-12-14", "2001-12-14T21:59:43Z", "10%", "true", "on", "y", "No",
 		"null", "~", "<<", "=", "-", "- a", "a: b", "a:", "a #b", " a", "a ", "*a", "&a", "!a", "{a}", "[a]", "@a", "%a", "'a'", "é",
-		`a\"b`, `a\\b`, `a\tb`, `a\r\nb`, `a\n\n`, `\u0000`, `\u0085`, `\u2028`, `\ufeff`,
+		`a\"b`, `a\\b`, `a\tb`, `a\r\nb`, `a\n\n`, `\0`, `\N`, `\L`, `\uFEFF`,
 	}
 	want := map[string]string{}
 	for _, text := range plain {
@@ -175,11 +182,11 @@ func TestNoFinalNewline(t *testing.T) {
 		"Null":    {"The last line can be filled.", "a: {} # why", `{a.c: 2, d: 3}`, "a: # why\n  c: 2\nd: 3\n"},
 		"Comment": {"A last comment is left as it is.", "a: 1\n# end", `b: 2`, "a: 1\nb: 2\n# end"},
 		"BlockScalar": {
-			"A line break would join the scalar's value, so additions go above it.",
-			"a:\n  b: |\n    text", `{a.c: 2, d: 3}`, "d: 3\na:\n  c: 2\n  b: |\n    text",
+			"kubectl ends the last line too, so it reads the same value.",
+			"a:\n  b: |\n    text", `{a.c: 2, d: 3}`, "a:\n  b: |\n    text\n  c: 2\nd: 3\n",
 		},
 		"StrippedBlockScalar": {"With |- the line break makes no difference.", "a: |-\n  text", `b: 2`, "a: |-\n  text\nb: 2\n"},
-		"BlockScalarInList":   {"A list's order leaves no choice; kubectl reads the same.", "a:\n- |\n  text", `a.+: 2`, "a:\n- |\n  text\n- 2\n"},
+		"BlockScalarInList":   {"The same holds in a list.", "a:\n- |\n  text", `a.+: 2`, "a:\n- |\n  text\n- 2\n"},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {

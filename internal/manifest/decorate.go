@@ -1,12 +1,13 @@
 package manifest
 
 import (
+	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest/splice"
-	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest/syntax"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest/document"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
 )
@@ -19,88 +20,117 @@ func Decorate(name, data string, p Planner) (*File, error) {
 	if len(data) > MaxFileSize {
 		return nil, TooLarge(name)
 	}
-	f := &File{content: decode(data)}
-	d := decorator{stream: stream{name: name, text: f.text}, file: f, planner: p, groups: p.APIGroups()}
-	for doc := range d.documents() {
-		f.noteJSON(doc)
-		if err := d.decorate(doc); err != nil {
+	text := decode(data)
+	d := decorator{name: name, planner: p, groups: p.APIGroups()}
+	var pieces []string
+	if text != data {
+		pieces = append(pieces, byteOrderMark) // The file had one, and Windows programs may need it.
+	}
+	done := 0
+	for part := range split(text) {
+		edited, err := d.decorate(part)
+		if err != nil {
 			return nil, err
 		}
+		if edited != "" {
+			pieces = append(pieces, text[done:part.offset], edited)
+			done = part.offset + len(part.text)
+		}
 	}
-	if !d.sawOurs {
-		return f, nil
+	if done == 0 {
+		return &File{data: data}, nil
 	}
-	return f, f.checkIntact(name)
+	return &File{pieces: append(pieces, text[done:])}, nil
 }
 
 // decorator works through the documents of one file.
 type decorator struct {
-	stream
-	file    *File
+	name    string
 	planner Planner
 	groups  []string
-	editor  splice.Editor
+	editor  document.Editor
 
 	sawOurs bool
 	// broken is the file's first fault. It counts once one of ours is seen.
 	broken error
 }
 
-// decorate shows the planner one document, and makes its edits if it is ours.
-func (d *decorator) decorate(doc document) error {
-	ours := d.judge(doc)
+// decorate shows the planner one document. It returns the new text, or "" if there is no change.
+func (d *decorator) decorate(p part) (string, error) {
+	doc, ours := d.parse(p)
 	d.sawOurs = d.sawOurs || ours
 	if d.sawOurs && d.broken != nil {
-		return d.broken
+		return "", d.broken
 	}
-	if doc.tree == nil || object.Absent(doc.tree.Root) {
-		return nil
+	if doc == nil || object.Absent(doc.Root) {
+		return "", nil
 	}
-	shown := d.describe(doc)
-	if isEncrypted(doc.tree.Root) {
+	d.editor.Observe(doc)
+	shown := p.describe(d.name, doc)
+	if isEncrypted(doc.Root) {
 		if ours {
 			warnOfEncrypted(d.planner, d.name, shown.Line)
 		}
-		return nil
+		return "", nil
 	}
 	d.checkKind(shown)
-	shown.Root, shown.Ours = d.withoutEncryptedItems(doc), ours
+	shown.Root, shown.Ours = d.withoutEncryptedItems(shown), ours
 	edits, err := d.planner.Plan(shown)
 	switch {
 	case !ours:
-		return nil // Someone else's document never fails a run.
+		return "", nil // Someone else's document never fails a run.
 	case err != nil || len(edits) == 0:
-		return err
+		return "", err
 	}
-	splices, err := d.editor.Edit(doc.tree, edits)
+	edited, err := d.editor.Edit(doc, edits)
+	if !d.fits(edited) {
+		err = fmt.Errorf("with the additions, %w", errTooLarge)
+	}
 	if err != nil {
-		return d.fault(doc, err)
+		return "", p.fault(d.name, err)
 	}
-	for _, s := range splices {
-		d.file.splices = append(d.file.splices, splice.Splice{Start: doc.offset + s.Start, End: doc.offset + s.End, Text: s.Text})
-	}
-	return nil
+	return edited, nil
 }
 
-// judge reports whether a document is ours, by its tree or else by its text. It
-// also records a fault in it.
-func (d *decorator) judge(doc document) (ours bool) {
-	if doc.err == nil {
-		d.editor.Observe(doc.tree)
-		ours = d.isOurs(doc.tree.Root)
-		if ours && d.broken == nil && doc.tree.Duplicate != nil {
-			d.broken = d.fault(doc, doc.tree.Duplicate)
+// parse returns a document, or nil, and reports whether it is ours, by its tree
+// or else by its text. It also records a fault in it.
+func (d *decorator) parse(p part) (doc *document.Document, ours bool) {
+	var err error = errTooLarge
+	if d.fits(p.text) {
+		doc, err = document.Parse(p.text)
+	}
+	if err == nil {
+		ours = d.isOurs(doc.Root) || doc.Duplicate != nil && d.hidesOurs(doc)
+		if ours && d.broken == nil && doc.Duplicate != nil {
+			d.broken = p.fault(d.name, doc.Duplicate)
 		}
-		return ours
+		return doc, ours
 	}
-	found, _ := scanVersions(strings.NewReader(doc.text), d.groups) // Reading a string cannot fail.
+	// Without its zero bytes, UTF-16 that lacks a mark shows whether it is ours.
+	found, _ := scanVersions(strings.NewReader(strings.ReplaceAll(p.text, "\x00", "")), d.groups) // Reading a string cannot fail.
 	if found.encrypted {
-		warnOfEncrypted(d.planner, d.name, d.lineAt(doc.offset+syntax.Begin(doc.text)))
+		warnOfEncrypted(d.planner, d.name, p.line)
 	}
-	if d.broken == nil && (found.ours || doc.failsKubernetes()) {
-		d.broken = d.fault(doc, doc.err)
+	fault, _ := errors.AsType[*document.Error](err)
+	if d.broken == nil && (found.ours || !fault.Limit) {
+		d.broken = p.fault(d.name, err)
 	}
-	return found.ours
+	return nil, found.ours
+}
+
+// maxObjectSize bounds a document that is not a list. etcd stores no object so large.
+const maxObjectSize = 4 << 20
+
+var (
+	errTooLarge = &document.Error{Line: 1, Limit: true, Cause: fmt.Sprintf("the document is larger than the limit of %d MiB", maxObjectSize>>20)}
+	// listKind matches the kind of a List, a ResourceList or the like.
+	listKind = regexp.MustCompile(`kind["']?\s*:\s*["']?\w*List\b`)
+)
+
+// fits reports whether a document is within the limit, or may be a list of our objects.
+func (d *decorator) fits(text string) bool {
+	mentioned := func(group string) bool { return strings.Contains(text, group) }
+	return len(text) <= maxObjectSize || slices.ContainsFunc(d.groups, mentioned) && listKind.MatchString(text)
 }
 
 // kindName matches the name of every kind in our API groups.
@@ -117,17 +147,15 @@ func (d *decorator) checkKind(doc Document) {
 
 // isOurs reports whether an object is in one of our API groups, may be so under
 // its encryption, or holds an object that the planner decorates.
-func (d *decorator) isOurs(n *syntax.Node) bool {
-	if n.Kind() != object.Map {
-		return false
-	}
-	// Every apiVersion counts: where a "---" is missing, the next object's hides ours.
-	for entry := range slices.Chunk(n.Written(), 2) {
-		if entry[0].Text() == "apiVersion" && inGroups(entry[1].Text(), d.groups) {
-			return true
-		}
-	}
-	return isEncrypted(n) && mayHideOurs(object.StringAt(n, "apiVersion")) || d.planner.Decorates(n)
+func (d *decorator) isOurs(n object.Node) bool {
+	apiVersion := object.StringAt(n, "apiVersion")
+	return inGroups(apiVersion, d.groups) || isEncrypted(n) && mayHideOurs(apiVersion) || n.Kind() == object.Map && d.planner.Decorates(n)
+}
+
+// hidesOurs reports whether one of a document's repeated apiVersions is ours.
+// Where a "---" is missing, the next object's takes its place.
+func (d *decorator) hidesOurs(doc *document.Document) bool {
+	return slices.ContainsFunc(doc.Root.Every("apiVersion"), func(apiVersion string) bool { return inGroups(apiVersion, d.groups) })
 }
 
 // inGroups reports whether an apiVersion belongs to one of the groups.

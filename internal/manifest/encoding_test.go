@@ -1,6 +1,7 @@
 package manifest_test
 
 import (
+	stdcmp "cmp"
 	"encoding/binary"
 	"encoding/json"
 	"io"
@@ -11,8 +12,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest"
-	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest/manifesttest"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
+	"github.com/workspace-defaults/function-workspace-defaults/test/manifesttest"
 )
 
 func utf16Text(text string, bigEndian bool) string {
@@ -37,22 +38,22 @@ var savedAs = map[string]func(string) string{
 	"ByteOrderMark":  func(s string) string { return "\ufeff" + s },
 	"PowerShell":     func(s string) string { return utf16Text("\ufeff"+crlf(s), false) },
 	"UTF16BigEndian": func(s string) string { return utf16Text("\ufeff"+s, true) },
-	"UTF16NoMark":    func(s string) string { return utf16Text(s, false) },
-	"UTF32": func(s string) string {
-		data, _ := binary.Append(nil, binary.LittleEndian, []rune("\ufeff"+s))
-		return string(data)
-	},
 }
 
-func TestEncodingsAreKept(t *testing.T) {
+func TestFilesAsTheyAreSaved(t *testing.T) {
 	for _, tc := range []struct{ before, after string }{
 		{ours + "a: é😀\n", ours + "a: é😀\nb: \"ü\"\n"},
 		{"---\n" + ours, "---\n" + ours + "b: \"ü\"\n"},
 		{"{\n \"apiVersion\": \"pulumi.com/v1\"\n}\n", "{\n \"apiVersion\": \"pulumi.com/v1\",\n \"b\": \"ü\"\n}\n"},
 	} {
 		for name, save := range savedAs {
-			if diff := cmp.Diff(save(tc.after), rewrite(t, save(tc.before), "b: ü")); diff != "" {
-				t.Errorf("%s: Rewrite(): -want, +got:\n%s", name, diff)
+			// A file that changes keeps its mark and its line ends, but is UTF-8.
+			want := stdcmp.Or(map[string]string{"PowerShell": "\ufeff" + crlf(tc.after), "UTF16BigEndian": "\ufeff" + tc.after}[name], save(tc.after))
+			if got := rewrite(t, save(tc.before), "b: ü"); got != want {
+				t.Errorf("%s: Rewrite() = %q, want %q", name, got, want)
+			}
+			if got := rewrite(t, save(tc.after), "b: ü"); got != save(tc.after) {
+				t.Errorf("%s: with nothing to add, Rewrite() = %q", name, got)
 			}
 		}
 	}
@@ -141,7 +142,7 @@ func TestParseOneErrors(t *testing.T) {
 		"a: 1\n---\n\nb: 2\n": "p.yaml:4: expected one document, but a second starts here",
 		"{}\n{}":              "p.yaml:2: expected one document, but a second starts here",
 		"a: 1\na: 2\n":        `p.yaml:2: duplicate key "a": keep one of the two`,
-		"a:\n\tb: 1\n":        "p.yaml:2: a tab is used for indentation: use spaces",
+		"a:\n\tb: 1\n":        "p.yaml:2: invalid YAML or JSON: found character that cannot start any token",
 	} {
 		if _, err := manifest.ParseOne("p.yaml", []byte(text)); errorText(err) != want {
 			t.Errorf("ParseOne(%q) error = %q, want %q", text, errorText(err), want)

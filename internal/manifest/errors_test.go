@@ -9,9 +9,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest"
-	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest/manifesttest"
-	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest/splice"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
+	"github.com/workspace-defaults/function-workspace-defaults/test/manifesttest"
 )
 
 func aliasBomb() string {
@@ -22,8 +21,6 @@ func aliasBomb() string {
 	return text
 }
 
-func ones(n int) string { return strings.Repeat("1,", n) }
-
 func nested(levels int, inner string) string {
 	return strings.Repeat("[", levels) + inner + strings.Repeat("]", levels)
 }
@@ -31,10 +28,11 @@ func nested(levels int, inner string) string {
 func TestRefusals(t *testing.T) {
 	const (
 		template = "an unrendered template: render the file first"
-		tab      = "a tab is used for indentation: use spaces"
-		colon    = `unexpected ":": quote a value that holds ": ", or correct the indentation`
+		invalid  = "invalid YAML or JSON: "
+		colon    = invalid + "mapping values are not allowed in this context"
+		control  = invalid + "control characters are not allowed"
 		deep     = "nesting is deeper than the limit of 200 levels"
-		many     = "the document has more keys and values than the limit of 200000: split it"
+		aliases  = "aliases stand for more than the limit of 200000 values or 8 MiB"
 		large    = "the document is larger than the limit of 4 MiB"
 	)
 	huge := strings.Repeat("x", 4<<20)
@@ -42,9 +40,8 @@ func TestRefusals(t *testing.T) {
 		"DuplicateKey":       {"a: 1\n---\n" + ours + "spec:\n  a: hunter2\n  'a': 2\n", `6: duplicate key "a": keep one of the two`},
 		"DuplicateJSONKey":   {"{\"apiVersion\": \"pulumi.com/v1\",\n\"a\": 1,\n\"a\": 2}", `3: duplicate key "a": keep one of the two`},
 		"MissingMarker":      {ours + "kind: Stack\napiVersion: v1\nkind: Secret\n", `3: duplicate key "apiVersion": put "---" between two objects`},
-		"Tab":                {ours + "spec:\n\ta: hunter2\n", "3: " + tab},
-		"TabAfterValue":      {ours + "spec:\n  a: 1\n\tb: 2\n", "4: " + tab},
-		"TabInBlockScalar":   {ours + "a: |\n\thunter2\n", "3: " + tab},
+		"Tab":                {ours + "spec:\n\ta: hunter2\n", "3: " + invalid + "found character that cannot start any token"},
+		"TabAfterValue":      {ours + "spec:\n  a: 1\n\tb: 2\n", "4: " + invalid + "found a tab character that violates indentation"},
 		"TemplateValue":      {ours + "name: {{ .Values.hunter2 }}\n", "2: " + template},
 		"TemplateAround":     {"{{- if .Values.on }}\n" + ours + "{{- end }}\n", "1: " + template},
 		"TemplateLine":       {ours + "labels:\n  a: b\n  {{- include \"l\" . | nindent 2 }}\n", "4: " + template},
@@ -56,45 +53,43 @@ func TestRefusals(t *testing.T) {
 		"TerraformValue":     {ours + "a: %{ if on }b%{ endif }\n", "2: " + template},
 		"TerraformInList":    {ours + "a: [${b}]\n", "2: " + template},
 		"TerraformBlock":     {ours + "a: b\n${yamlencode(c)}\n", "3: " + template},
-		"Indentation":        {ours + "a:\n    b: 1\n  c: 2\n", "4: this line's indentation matches no map or list above it"},
+		"Indentation":        {ours + "a:\n    b: 1\n  c: 2\n", "4: " + invalid + "did not find expected key"},
 		"Colon":              {ours + "a: hunter2: x\n", "2: " + colon},
-		"ConflictMarker":     {ours + "<<<<<<< HEAD\n", "2: a merge conflict: resolve it"},
-		"JoinedByCat":        {"{}\ufeff" + ours, "1: unexpected text after a complete value: quote the whole value"},
-		"NoColon":            {ours + "hunter2\n", `2: expected a key followed by ": "`},
-		"CodeFence":          {"```yaml\n" + ours + "```\n", "1: a Markdown code fence: remove it"},
-		"NoBreakSpace":       {"apiVersion:\u00a0pulumi.com/v1\nkind: Stack\n", "1: a no-break space (U+00A0) follows a colon: use a plain space"},
-		"JSONComment":        {"{\n  // why\n  \"apiVersion\": \"pulumi.com/v1\"}", "2: JSON and YAML have no // or /* comments: remove it"},
-		"JSONCommentFirst":   {"// why\n{\n  \"apiVersion\": \"pulumi.com/v1\"}", "1: JSON and YAML have no // or /* comments: remove it"},
-		"OpenQuote":          {ours + "a: \"hunter2\nb: 1\n", "2: the quote on this line is never closed"},
-		"OpenBracket":        {ours + "a: [hunter2,\n", `2: the "[" on this line is never closed`},
-		"CutJSON":            {"{\n\"apiVersion\": \"pulumi.com/v1\",\n\"a\": [1\n", `3: the JSON ends too soon: expected "," or "]"`},
-		"JSONComma":          {"{\n\"apiVersion\": \"pulumi.com/v1\"\n\"a\": 1}", `3: invalid JSON: expected "," or "}"`},
-		"UnknownAlias":       {ours + "a: *hunter2\n", `2: an alias has no anchor earlier in its document: define one, or quote a value that starts with "*"`},
-		"AliasLoop":          {ours + "a: &a [*a]\n", "2: an alias is used inside its own anchor"},
-		"Latin1":             {ours + "# caf\xe9\n", "2: the text is not UTF-8: save the file as UTF-8"},
-		"ControlCharacter":   {ours + "a: \x1b[0m\n", "2: the control character U+001B is not allowed: remove it, or escape it in double quotes"},
+		"ConflictMarker":     {ours + "<<<<<<< HEAD\n", "2: " + invalid + "could not find expected ':'"},
+		"JoinedByCat":        {"{}\ufeff" + ours, "1: " + invalid + "unexpected text after the end of the document"},
+		"NoColon":            {ours + "hunter2\n", "2: " + invalid + "could not find expected ':'"},
+		"CodeFence":          {"```yaml\n" + ours + "```\n", "1: " + invalid + "found character that cannot start any token"},
+		"NoBreakSpace":       {"apiVersion:\u00a0pulumi.com/v1\nkind: Stack\n", "2: " + colon},
+		"JSONComment":        {"{\n  // why\n  \"apiVersion\": \"pulumi.com/v1\"}", "2: " + invalid + "did not find expected ',' or '}'"},
+		"OpenQuote":          {ours + "a: \"hunter2\nb: 1\n", "2: " + invalid + "found unexpected end of stream"},
+		"OpenBracket":        {ours + "a: [hunter2,\n", "2: " + invalid + "did not find expected node content"},
+		"CutJSON":            {"{\n\"apiVersion\": \"pulumi.com/v1\",\n\"a\": [1\n", "3: " + invalid + "did not find expected ',' or ']'"},
+		"JSONComma":          {"{\n\"apiVersion\": \"pulumi.com/v1\"\n\"a\": 1}", "2: " + invalid + "did not find expected ',' or '}'"},
+		"UnknownAlias":       {ours + "a: *hunter2\n", "2: " + invalid + "unknown anchor referenced"},
+		"AliasLoop":          {ours + "a: &a [*a]\n", "2: " + deep},
+		"Latin1":             {ours + "# caf\xe9\n", "2: " + invalid + "incomplete UTF-8 octet sequence"},
+		"ControlCharacter":   {ours + "a: \x1b[0m\n", "2: " + control},
 		"LateMergeKey": {
 			ours + "base: &base {spec: {}}\nspec: {}\n<<: *base\n",
-			`3: cannot add to "spec": YAML readers disagree on whether the merge key below it overrides it: put << first`,
+			`2: YAML readers disagree on whether this "spec" overrides the one above the merge key: put << first in its map`,
 		},
 		"BrokenNeighbourAbove": {"kind: Secret\ntoken: <a: hunter2>\n---\n" + ours, "2: " + colon},
 		"BrokenNeighbourBelow": {ours + "---\nkind: Secret\ntoken: <a: hunter2>\n", "4: " + colon},
 
 		"Deep":             {ours + "a: " + nested(200, ""), "2: " + deep},
-		"DeepJSON":         {`{"apiVersion": "pulumi.com/v1", "a": ` + nested(1<<20, "") + "}", "1: " + deep},
-		"DeepBlock":        {ours + "a:\n" + strings.Repeat("- ", 1<<20), "3: " + deep},
+		"DeepJSON":         {`{"apiVersion": "pulumi.com/v1", "a": ` + nested(1<<20, "") + "}", "1: " + invalid + "exceeded max depth of 10000"},
+		"DeepBlock":        {ours + "a:\n" + strings.Repeat("- ", 1<<20), "2: " + invalid + "exceeded max depth of 10000"},
 		"DeepByAliases":    {ours + "a: &a " + nested(100, "") + "\nb: " + nested(100, "*a"), "3: " + deep},
-		"AliasBomb":        {ours + aliasBomb(), "1: " + many},
-		"LongAliases":      {ours + "a: &a " + huge[:1<<20] + "\nb: [*a, *a, *a, *a, *a, *a, *a, *a]", "3: alias expansion is over the limit of 8 MiB"},
-		"ManyValues":       {ours + "a: [" + ones(200_000) + "]", "1: " + many},
-		"ManyOnceAddedTo":  {ours + "a: [" + ones(200_000-4) + "]", "1: cannot add to this document: with the additions, " + many},
-		"ManyInAnItem":     {"kind: List\nitems:\n- " + ours + "- a: [" + ones(200_000) + "]", "4: " + many},
+		"AliasBomb":        {ours + aliasBomb(), "17: " + aliases},
+		"LongAliases":      {ours + "a: &a " + huge[:1<<20] + "\nb: [*a, *a, *a, *a, *a, *a, *a, *a, *a]", "3: " + aliases},
 		"LargeDocument":    {"a: 1\n---\n" + ours + "a: " + huge, "3: " + large},
 		"LargeJSON":        {`{"apiVersion": "pulumi.com/v1", "a": "` + huge + `"}`, "1: " + large},
-		"LargeItem":        {"kind: List\nitems:\n- " + ours + "- " + ours + "  a: " + huge, "4: " + large},
-		"LargeOnceAddedTo": {ours + "a: " + huge[len(ours)+5:], "1: cannot add to this document: with the additions, " + large},
+		"LargeOnceAddedTo": {ours + "a: " + huge[len(ours)+5:], "1: with the additions, " + large},
 		"LargeFile":        {ours + strings.Repeat("---\n", 16<<20), " the file is larger than the limit of 64 MiB: split it"},
-		"CutUTF16":         {utf16Text(ours, false)[:2*len(ours)-1], " the file starts as UTF-16LE (Ignore BOM) but is not valid in that encoding: save it as UTF-8"},
+		"UTF16NoMark":      {utf16Text(ours, false), "1: " + control},
+		"WrongTag":         {ours + "a: !!int hunter2\n", "2: a value does not suit its tag, !!int"},
+		"NullKey":          {ours + "~: 1\n", "2: a key must be a string, a number or a boolean"},
+		"MergedScalar":     {ours + "<<: 1\n", "2: the merge key << takes a map or a list of maps"},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
@@ -149,9 +144,8 @@ func TestOddNeighbours(t *testing.T) {
 
 func TestAtTheLimits(t *testing.T) {
 	for name, text := range map[string]string{
-		"Depth":  ours + "a: " + nested(199, "") + "\n",
-		"Values": ours + "a: [" + ones(200_000-6) + "]\n",
-		"Size":   ours + "a: " + strings.Repeat("x", 4<<20-100) + "\n",
+		"Depth": ours + "a: " + nested(199, "") + "\n",
+		"Size":  ours + "a: " + strings.Repeat("x", 4<<20-100) + "\n",
 	} {
 		got := rewrite(t, text, "b: 1")
 		if got != text+"b: 1\n" {
@@ -170,25 +164,20 @@ func (p fixedPlan) Plan(manifest.Document) ([]object.Edit, error) { return p.edi
 
 func TestFaultyPlans(t *testing.T) {
 	one := object.NewScalar(object.Number, "1")
-	misread := "f.yaml:1: cannot add to this document: " + splice.ErrMisread.Error()
+	misread := "f.yaml:1: cannot add to this document: the result would not read as planned"
 	cases := map[string]struct {
-		text string
 		plan fixedPlan
 		want string
 	}{
 		"Error":     {plan: fixedPlan{err: errors.New("as it is")}, want: "as it is"},
 		"NoParent":  {plan: fixedPlan{edits: []object.Edit{{Parent: object.NewPath("a"), Key: "b", Value: one}}}, want: `f.yaml:1: cannot add under "a": there is no such place`},
 		"Overwrite": {plan: fixedPlan{edits: []object.Edit{{Key: "apiVersion", Value: one}}}, want: `f.yaml:1: cannot add "apiVersion": there is a value in the way`},
-		// The next two show that the result is parsed again.
+		// This shows that the result is parsed again.
 		"ReadsDifferently": {plan: fixedPlan{edits: []object.Edit{{Key: "a", Value: object.NewScalar(object.Number, "010")}}}, want: misread},
-		"KubernetesRefuses": {
-			text: "a: 1 # \u2028b: 2\u2028\n", want: misread,
-			plan: fixedPlan{edits: []object.Edit{{Key: "c", Value: object.NewScalar(object.Number, ".inf")}}},
-		},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			_, err := manifesttest.Rewrite("f.yaml", []byte(ours+tc.text), tc.plan)
+			_, err := manifesttest.Rewrite("f.yaml", []byte(ours), tc.plan)
 			if diff := cmp.Diff(tc.want, errorText(err)); diff != "" {
 				t.Errorf("Rewrite() error: -want, +got:\n%s", diff)
 			}

@@ -2,142 +2,123 @@ package manifest
 
 import (
 	"bufio"
-	"cmp"
 	"io"
 	"slices"
 	"strings"
 
-	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest/splice"
-	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest/syntax"
+	"golang.org/x/text/transform"
 )
 
-// File is a file's content with its additions, ready to be written. It holds
-// the original and the additions apart, so it costs little more than the first.
+// File is a file's content with its additions, ready to be written.
 type File struct {
-	content
-	splices []splice.Splice
-	// markers are the "---" lines that its JSON values need in a YAML stream.
-	markers []splice.Splice
-	// jsonEnd is how far the text holds nothing but JSON values.
-	jsonEnd int
-	// open stands in for the content of a file that was never loaded.
+	// data is the content as it came.
+	data string
+	// pieces make up the new text, if anything was added.
+	pieces []string
+	// open stands in for data in a file that was never loaded.
 	open func() (io.ReadCloser, error)
 }
 
 // Changed reports whether anything was added.
-func (f *File) Changed() bool { return len(f.splices) > 0 }
+func (f *File) Changed() bool { return f.pieces != nil }
 
-// Write writes the content in the encoding that it came in.
+// Write writes the content: in UTF-8 if it has changed, and otherwise as it came.
 func (f *File) Write(w io.Writer) error {
-	// The buffer keeps the first error of its writes for Flush.
-	out := bufio.NewWriter(w)
-	switch {
-	case f.open != nil:
-		r, err := f.open()
-		if err != nil {
-			return err
-		}
-		defer r.Close()
-		_, err = io.Copy(w, r)
+	if f.open != nil {
+		return f.copyTo(w, transform.Nop)
+	}
+	if !f.Changed() {
+		_, err := io.WriteString(w, f.data)
 		return err
-	case f.Changed():
-		for piece := range splice.Pieces(f.text, f.splices) {
-			_, _ = out.WriteString(f.encode(piece))
-		}
-	default:
-		_, _ = out.WriteString(f.data)
 	}
-	return out.Flush()
-}
-
-// Join writes files as one stream in UTF-8: JSON values one after another if
-// that is all they hold, and otherwise YAML with a marker between documents.
-func Join(w io.Writer, files []*File) error {
-	files = slices.DeleteFunc(slices.Clone(files), func(f *File) bool { return f.open == nil && isBlank(f.text) })
-	asYAML := slices.ContainsFunc(files, func(f *File) bool { return f.open != nil || !isBlank(f.text[f.jsonEnd:]) })
 	out := bufio.NewWriter(w)
-	for i, f := range files {
-		switch {
-		case f.open != nil:
-			if err := f.copyAsDocuments(out); err != nil {
-				return err
-			}
-		case asYAML:
-			f.writeText(out, f.opening(i == 0), f.markers)
-		default:
-			f.writeText(out, "", nil)
-		}
+	for _, piece := range f.pieces {
+		_, _ = out.WriteString(piece) // The buffer keeps the first error for Flush.
 	}
 	return out.Flush()
 }
 
-// noteJSON records what Join needs to know of each document.
-func (f *File) noteJSON(doc document) {
-	if doc.err == nil && doc.tree.JSON && isBlank(f.text[f.jsonEnd:doc.offset+doc.tree.Root.Start()]) {
-		f.jsonEnd = doc.offset + doc.tree.Root.End()
-	}
-	if !doc.followsJSON {
-		return
-	}
-	start := doc.offset + syntax.Begin(doc.text)
-	marker := "\n---\n"
-	if f.text[start-1] == '\n' {
-		marker = "---\n"
-	}
-	f.markers = append(f.markers, splice.Splice{Start: start, End: start, Text: marker})
-}
-
-// isBlank reports whether text has only white space, after any byte-order mark.
-func isBlank(text string) bool {
-	return strings.TrimSpace(strings.TrimPrefix(text, byteOrderMark)) == ""
-}
-
-// body returns the text after any byte-order mark.
-func (f *File) body() string { return strings.TrimPrefix(f.text, byteOrderMark) }
-
-// copyAsDocuments adds a file that was never loaded to a YAML stream.
-func (f *File) copyAsDocuments(out io.Writer) error {
+// copyTo writes a file that was never loaded.
+func (f *File) copyTo(w io.Writer, t transform.Transformer) error {
 	r, err := f.open()
 	if err != nil {
 		return err
 	}
 	defer r.Close()
-	text := decoding(r)
-	head, _ := text.Peek(len(byteOrderMark))
-	if string(head) == byteOrderMark {
-		_, _ = text.Discard(len(head)) // It is in the buffer.
-	}
-	_, err = io.Copy(out, io.MultiReader(strings.NewReader("---\n"), text, strings.NewReader("\n")))
+	_, err = io.Copy(w, transform.NewReader(r, t))
 	return err
 }
 
-// opening returns what must come before the file in a YAML stream.
-func (f *File) opening(first bool) string {
-	line, _, _ := strings.Cut(f.body(), "\n")
+// text returns a loaded file's content in UTF-8, with no byte-order mark.
+func (f *File) text() string {
+	if f.Changed() {
+		return decode(strings.Join(f.pieces, ""))
+	}
+	return decode(f.data)
+}
+
+// isYAML reports whether the file has more than JSON values and white space.
+func (f *File) isYAML() bool {
+	text, end := f.text(), 0
+	for p := range split(text) {
+		if !p.isJSON || !isBlank(text[end:p.offset]) {
+			return true
+		}
+		end = p.offset + len(p.text)
+	}
+	return f.open != nil || !isBlank(text[end:])
+}
+
+func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
+
+// Join writes files as one stream in UTF-8: JSON values one after another if
+// that is all they hold, and otherwise YAML with a marker between documents.
+func Join(w io.Writer, files []*File) error {
+	asYAML := slices.ContainsFunc(files, (*File).isYAML)
+	out := bufio.NewWriter(w) // It keeps the first error for Flush.
+	first := true
+	for _, f := range files {
+		text := f.text()
+		switch {
+		case f.open != nil:
+			_, _ = out.WriteString("---\n")
+			if err := f.copyTo(out, toUTF8()); err != nil {
+				return err
+			}
+		case isBlank(text):
+			continue
+		case asYAML:
+			text = opening(text, first) + withMarkers(text)
+		}
+		_, _ = out.WriteString(strings.TrimSuffix(text, "\n") + "\n")
+		first = false
+	}
+	return out.Flush()
+}
+
+// opening returns what must come before a file's text in a YAML stream.
+func opening(text string, first bool) string {
 	switch {
-	case markerOf(line) == "---":
+	case strings.HasPrefix(text, "---") && marker.MatchString(text):
 		return ""
-	case first && !strings.HasPrefix(strings.TrimSpace(f.body()), "{"):
+	case first && !strings.HasPrefix(strings.TrimSpace(text), "{"):
 		return "" // With a brace first, kubectl would take the stream for JSON.
-	case strings.HasPrefix(line, "%"):
+	case strings.HasPrefix(text, "%"):
 		return "...\n"
 	default:
 		return "---\n"
 	}
 }
 
-// writeText writes the file as whole lines, with opening in place of any
-// byte-order mark. It leaves any error for Flush to report.
-func (f *File) writeText(out *bufio.Writer, opening string, markers []splice.Splice) {
-	start := splice.Splice{End: len(f.text) - len(f.body()), Text: opening}
-	splices := slices.Concat([]splice.Splice{start}, f.splices, markers)
-	splice.Sort(splices)
-	last := ""
-	for piece := range splice.Pieces(f.text, splices) {
-		_, _ = out.WriteString(piece)
-		last = cmp.Or(piece, last)
+// withMarkers puts a marker between JSON values that have none.
+func withMarkers(text string) string {
+	var out strings.Builder
+	done := 0
+	for p := range split(text) {
+		if p.followsJSON {
+			out.WriteString(strings.TrimSuffix(text[done:p.offset], "\n") + "\n---\n")
+			done = p.offset
+		}
 	}
-	if !strings.HasSuffix(last, "\n") {
-		_ = out.WriteByte('\n')
-	}
+	return out.String() + text[done:]
 }

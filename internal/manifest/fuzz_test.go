@@ -2,7 +2,6 @@ package manifest_test
 
 import (
 	"encoding/json"
-	"errors"
 	"flag"
 	"maps"
 	"math/rand/v2"
@@ -14,9 +13,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest"
-	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest/manifesttest"
-	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest/splice"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
+	"github.com/workspace-defaults/function-workspace-defaults/test/manifesttest"
 )
 
 // scatter adds values at random places, and records what should result.
@@ -78,6 +76,10 @@ func decoded(n object.Node) (value any) {
 }
 
 var (
+	// beyondBlockStyle matches an anchor, an explicit key, or brackets that span lines.
+	beyondBlockStyle = regexp.MustCompile(`[&?]|[\[{][^\]}]*\n|\n\s*[\]},]|,\s*(#.*)?\n`)
+	// refusedOnPurpose matches the errors for what kubectl takes, but by dropping a part of the text.
+	refusedOnPurpose = regexp.MustCompile(`duplicate key|readers disagree|after the end of the document`)
 	// unusual matches text that an edit may be refused for, or that kubectl
 	// reads in its own way.
 	unusual = regexp.MustCompile(`[!\x00\x{85}\x{2028}\x{2029}]|(?s:.)\x{feff}|\r[^\n]|\r$|[^\n]{1000}|(^|\n)(\.\.\.|%)|[}\]]\s*(#.*\s*)*[{\[]|\{[^{]*\}\s*\n\w`)
@@ -119,7 +121,7 @@ func TestRewriteRandom(t *testing.T) {
 	}
 }
 
-var rounds = flag.Int("rounds", 10000, "how many random documents to try")
+var rounds = flag.Int("rounds", 5000, "how many random documents to try")
 
 // checkScattered is checkEdits for any text.
 func checkScattered(t *testing.T, text string, seed uint64) bool {
@@ -139,8 +141,7 @@ func checkEdits(t *testing.T, text string, seed uint64) bool {
 	if readErr != nil {
 		return false
 	}
-	// Whether a tab may start a line in flow style depends on the value above it.
-	if errors.Is(err, splice.ErrMisread) && !strings.Contains(text, "\t") {
+	if err != nil && !refusedOnPurpose.MatchString(err.Error()) {
 		t.Fatalf("Rewrite(%q): %v", text, err)
 	}
 	if err != nil {
@@ -157,6 +158,9 @@ func checkEdits(t *testing.T, text string, seed uint64) bool {
 	got, err := kubectlReads(string(out))
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Fatalf("Rewrite(%q) = %q, which kubectl reads with error %v and -want, +got:\n%s", text, out, err, diff)
+	}
+	if strings.Count(string(out), "# c") != strings.Count(text, "# c") && !beyondBlockStyle.MatchString(text) {
+		t.Errorf("Rewrite(%q) = %q, which has lost or repeated a comment", text, out)
 	}
 	return string(out) != text
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	kyaml "k8s.io/apimachinery/pkg/util/yaml"
 
-	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest/manifesttest"
+	"github.com/workspace-defaults/function-workspace-defaults/test/manifesttest"
 )
 
 const ours = "apiVersion: pulumi.com/v1\n"

@@ -7,7 +7,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest/syntax"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest/document"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
 )
@@ -27,15 +27,15 @@ type Document struct {
 	// Ours is false for someone else's document, which is never changed.
 	Ours bool
 
-	lineAt func(offset int) int
+	linesAbove int
 }
 
 // LineOf returns the line of a node under Root, such as an item of a List. For
 // any other node it returns Line.
 func (d Document) LineOf(n object.Node) int {
-	written, ok := n.(*syntax.Node)
-	if ok && d.lineAt != nil {
-		return d.lineAt(written.Start())
+	written, ok := n.(*document.Node)
+	if ok {
+		return d.linesAbove + written.Line()
 	}
 	return d.Line
 }
@@ -49,7 +49,6 @@ type Planner interface {
 	Decorates(root object.Node) bool
 	// Plan is called for each document that parses and is neither empty nor
 	// encrypted. Its edits and its error count only if the document is ours.
-	// Root is valid only during the call, though strings taken from it may be kept.
 	Plan(Document) ([]object.Edit, error)
 	// Warn reports a document that is left alone.
 	Warn(file string, line int, code plan.Code, message string)
@@ -87,20 +86,16 @@ func parseAll(name string, data []byte, allowDuplicates bool) ([]Document, error
 	if len(data) > MaxFileSize {
 		return nil, TooLarge(name)
 	}
-	c := decode(string(data))
-	if err := c.checkIntact(name); err != nil {
-		return nil, err
-	}
-	s := stream{name: name, text: c.text}
 	var all []Document
-	for doc := range s.documents() {
+	for p := range split(decode(string(data))) {
+		doc, err := document.Parse(p.text)
 		switch {
-		case doc.err != nil:
-			return nil, s.fault(doc, doc.err)
-		case doc.tree.Duplicate != nil && !allowDuplicates:
-			return nil, s.fault(doc, doc.tree.Duplicate)
-		case !object.Absent(doc.tree.Root):
-			all = append(all, s.describe(doc))
+		case err != nil:
+			return nil, p.fault(name, err)
+		case doc.Duplicate != nil && !allowDuplicates:
+			return nil, p.fault(name, doc.Duplicate)
+		case !object.Absent(doc.Root):
+			all = append(all, p.describe(name, doc))
 		}
 	}
 	return all, nil

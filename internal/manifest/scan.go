@@ -7,6 +7,8 @@ import (
 	"io"
 	"regexp"
 	"strings"
+
+	"golang.org/x/text/transform"
 )
 
 // versionEntry matches an apiVersion and its value, with any quotes, anchor or tag.
@@ -66,7 +68,7 @@ func Skim(name string, size int64, open func() (io.ReadCloser, error), p Planner
 		return nil, err
 	}
 	defer r.Close()
-	found, err := scanVersions(decoding(r), p.APIGroups())
+	found, err := scanVersions(transform.NewReader(r, toUTF8()), p.APIGroups())
 	switch {
 	case err != nil:
 		return nil, err

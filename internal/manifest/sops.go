@@ -4,7 +4,6 @@ import (
 	"encoding/base64"
 	"strings"
 
-	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest/syntax"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
 )
@@ -15,8 +14,8 @@ func warnOfEncrypted(p Planner, file string, line int) {
 }
 
 // isEncrypted reports whether an object has the metadata that SOPS adds.
-func isEncrypted(n *syntax.Node) bool {
-	metadata := n.Field("sops")
+func isEncrypted(n object.Node) bool {
+	metadata := n.Get("sops")
 	return metadata != nil && metadata.Kind() == object.Map
 }
 
@@ -29,19 +28,19 @@ func mayHideOurs(apiVersion string) bool {
 
 // withoutEncryptedItems warns of our encrypted items in a list, and returns the
 // document with an empty map in the place of each.
-func (d *decorator) withoutEncryptedItems(doc document) object.Node {
-	items := doc.tree.Root.Field("items")
+func (d *decorator) withoutEncryptedItems(doc Document) object.Node {
+	items := doc.Root.Get("items")
 	if items == nil || items.Kind() != object.List {
-		return doc.tree.Root
+		return doc.Root
 	}
 	shown := make([]object.Node, items.Len())
 	for i := range shown {
-		item := items.Item(i)
+		item := items.Index(i)
 		shown[i] = item
 		if isEncrypted(item) && d.isOurs(item) {
-			warnOfEncrypted(d.planner, d.name, d.lineAt(doc.offset+item.Start()))
+			warnOfEncrypted(d.planner, d.name, doc.LineOf(item))
 			shown[i] = object.NewMap()
 		}
 	}
-	return object.Replaced(doc.tree.Root, object.NewPath("items"), object.NewList(shown...))
+	return object.Replaced(doc.Root, object.NewPath("items"), object.NewList(shown...))
 }

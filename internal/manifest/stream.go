@@ -1,123 +1,106 @@
 package manifest
 
 import (
+	"errors"
 	"iter"
+	"regexp"
 	"strings"
 
-	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest/splice"
-	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest/syntax"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest/document"
 )
 
-// stream is the decoded text of a file.
-type stream struct {
-	name, text string
-	// breaks counts the line breaks before the offset counted.
-	breaks, counted int
+const byteOrderMark = "\ufeff"
+
+// toUTF8 reads text as kubectl does: UTF-8, or UTF-16 with its mark. It drops the mark.
+func toUTF8() transform.Transformer { return unicode.BOMOverride(transform.Nop) }
+
+// decode cannot fail: what is not valid UTF-16 is replaced.
+func decode(data string) string {
+	text, _, _ := transform.String(toUTF8(), data)
+	return text
 }
 
-// document is a part of a stream, with its tree or the reason that it has none.
-type document struct {
-	offset int
-	text   string
-	tree   *syntax.Tree
-	err    error
+// part is the text of one document, without the markers, directives and comments before it.
+type part struct {
+	text string
+	// offset and line are where it starts in its file.
+	offset, line int
+	isJSON       bool
 	// followsJSON is true if only a JSON value, and no marker, comes before it.
 	followsJSON bool
 }
 
-// failsKubernetes reports whether a document that we cannot parse is broken,
-// rather than beyond our limits or our parser.
-func (d document) failsKubernetes() bool {
-	if syntax.IsLimit(d.err) {
-		return false
-	}
-	_, ok := splice.AsKubernetes(d.text)
-	return !ok
-}
+var (
+	// marker matches a line that starts or ends a document. YAML allows it nowhere else.
+	marker = regexp.MustCompile(`^(---($|[\s#])|\.\.\.(\s*$|\s+#))`)
+	// noContent matches a line with at most a directive, or a marker and a comment.
+	noContent = regexp.MustCompile(`^(%YAML |%TAG |(---|\.\.\.)?\s*(#|$))`)
+	// comments matches white space and comments.
+	comments = regexp.MustCompile(`^(\s|#[^\r\n]*)*`)
+)
 
-// documents parses the stream, one document at a time.
-func (s *stream) documents() iter.Seq[document] {
-	return func(yield func(document) bool) {
-		for offset, text := range split(s.text) {
-			// JSON values need no marker between them.
-			for followsJSON := false; text != ""; followsJSON = true {
-				doc := document{offset: offset, text: text, followsJSON: followsJSON}
-				doc.tree, doc.err = syntax.Parse(text)
-				if doc.err == nil {
-					doc.text = doc.tree.Source
-				}
-				if !yield(doc) {
-					return
-				}
-				offset, text = offset+len(doc.text), text[len(doc.text):]
-			}
+// split cuts a file's text into its documents, and leaves out the empty ones.
+// Each is then parsed by itself, so a broken one does not hide the others.
+func split(text string) iter.Seq[part] {
+	return func(yield func(part) bool) {
+		var current part
+		end, number := 0, 0
+		// flush yields the document that ends here, if one has begun.
+		flush := func() bool {
+			found := current
+			found.text, current = text[found.offset:end], part{}
+			return found.line == 0 || splitJSON(found, yield)
 		}
-	}
-}
-
-// split cuts text at its document markers, which YAML allows nowhere else at
-// the start of a line. A part includes the "---" that starts it, but not the
-// "..." that ends it.
-func split(text string) iter.Seq2[int, string] {
-	return func(yield func(int, string) bool) {
-		start, pos := 0, 0
-		for line := range strings.Lines(text) {
-			marker := markerOf(line)
-			if marker != "" && pos > start && !yield(start, text[start:pos]) {
+		for line := range document.Lines(text) {
+			number++
+			bare := strings.TrimPrefix(line, byteOrderMark) // Files joined by cat keep their marks.
+			if marker.MatchString(bare) && !flush() {
 				return
 			}
-			switch marker {
-			case "---":
-				start = pos
-			case "...":
-				start = pos + len(line)
+			end += len(line)
+			if current.line == 0 && !noContent.MatchString(bare) {
+				current = part{offset: end - len(bare), line: number}
 			}
-			pos += len(line)
 		}
-		if start < len(text) {
-			yield(start, text[start:])
+		flush()
+	}
+}
+
+// splitJSON yields each of the JSON values in p, which need no marker between
+// them. What is not quite JSON is left to be read as YAML, as kubectl does.
+func splitJSON(p part, yield func(part) bool) bool {
+	for p.text != "" {
+		end := document.JSONLength(p.text)
+		if end == 0 {
+			return yield(p)
 		}
+		next := end + len(comments.FindString(p.text[end:]))
+		if next < len(p.text) && p.text[next] != '{' && p.text[next] != '[' {
+			return yield(p)
+		}
+		value := p
+		value.text, value.isJSON = p.text[:end], true
+		if !yield(value) {
+			return false
+		}
+		p = part{text: p.text[next:], offset: p.offset + next, line: p.line + strings.Count(p.text[:next], "\n"), followsJSON: true}
 	}
+	return true
 }
 
-// markerOf returns the document marker that a line starts with, if any.
-func markerOf(line string) string {
-	line = strings.TrimPrefix(line, byteOrderMark)
-	rest, starts := strings.CutPrefix(line, "---")
-	if starts && (rest == "" || rest[0] <= ' ' || rest[0] == '#') {
-		return "---"
-	}
-	// Only a comment may follow the marker that ends a document.
-	rest, ends := strings.CutPrefix(line, "...")
-	comment := strings.TrimLeft(rest, " \t\r\n")
-	if ends && (comment == "" || comment[0] == '#' && comment != rest) {
-		return "..."
-	}
-	return ""
+// describe returns a parsed part as callers see it.
+func (p part) describe(file string, doc *document.Document) Document {
+	return Document{File: file, Line: p.line + doc.Root.Line() - 1, Root: doc.Root, linesAbove: p.line - 1}
 }
 
-// describe returns a parsed document as callers see it.
-func (s *stream) describe(doc document) Document {
-	lineAt := func(offset int) int { return s.lineAt(doc.offset + offset) }
-	return Document{File: s.name, Line: lineAt(doc.tree.Root.Start()), Root: doc.tree.Root, lineAt: lineAt}
-}
-
-// lineAt returns the line of an offset. It counts from the last one asked for.
-func (s *stream) lineAt(offset int) int {
-	if offset < s.counted {
-		s.breaks -= strings.Count(s.text[offset:s.counted], "\n")
-	} else {
-		s.breaks += strings.Count(s.text[s.counted:offset], "\n")
+// fault places err at the line that it is about, or else at the start of the part.
+func (p part) fault(file string, err error) error {
+	line := p.line
+	if inner, ok := errors.AsType[*document.Error](err); ok {
+		line += inner.Line - 1
 	}
-	s.counted = offset
-	return s.breaks + 1
-}
-
-// fault places err at the line that it is about, or else at its document.
-func (s *stream) fault(doc document, err error) error {
-	offset := syntax.OffsetOf(err)
-	if offset == 0 {
-		offset = syntax.Begin(doc.text)
-	}
-	return &Error{File: s.name, Line: s.lineAt(doc.offset + offset), Err: err}
+	return &Error{File: file, Line: line, Err: err}
 }

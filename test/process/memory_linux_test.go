@@ -10,8 +10,7 @@ import (
 	"github.com/workspace-defaults/function-workspace-defaults/test/tools"
 )
 
-// A tree's memory goes by its number of values, so these are the greediest
-// documents of their size.
+// A tree's memory goes by its number of values, and these have 200,000.
 func TestDenseDocumentsFitAKratixStep(t *testing.T) {
 	t.Parallel()
 	// Linux would count this process's memory in the peak of its own child.
@@ -23,11 +22,10 @@ func TestDenseDocumentsFitAKratixStep(t *testing.T) {
 		fmt.Fprintf(&keys, "k%d,", i)
 	}
 	for name, tc := range map[string]struct{ value, want string }{
-		"OverTheLimit": {"[" + strings.Repeat("1,", 1_990_000) + "]", "more keys and values than the limit of 200000"},
+		"OverTheLimit": {"[" + strings.Repeat("1,", 10_000_000) + "]", "larger than the limit of 4 MiB"},
 		"Numbers":      {"[" + strings.Repeat("1,", 199_900) + "]", "sizeLimit"},
 		"Keys":         {"{" + keys.String() + "}", "sizeLimit"},
-		// A tag has Kubernetes' own parser read the document too.
-		"TaggedMaps": {"!!seq [" + strings.Repeat("{a},", 66_000) + "]", "sizeLimit"},
+		"TaggedMaps":   {"!!seq [" + strings.Repeat("{a},", 66_000) + "]", "sizeLimit"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()

@@ -14,14 +14,15 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest"
-	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest/manifesttest"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
+	"github.com/workspace-defaults/function-workspace-defaults/test/manifesttest"
 )
 
 const (
 	stack     = "apiVersion: pulumi.com/v1\n"
 	decorated = stack + "a: 1\n"
 	broken    = stack + "a: [\n"
+	unclosed  = "invalid YAML or JSON: did not find expected node content"
 )
 
 // tree maps paths to content, or to "-> target" for a link.
@@ -97,7 +98,7 @@ func TestPrintAndVisit(t *testing.T) {
 		"Missing": {reason: "Paths are checked first.", paths: []string{"d", "no.yaml"}, err: "cannot read no.yaml: no such file or directory"},
 		"Broken": {
 			reason: "Nothing is printed if anything fails.", paths: []string{"-", "bad.yaml"},
-			err: `bad.yaml:2: the "[" on this line is never closed`, seen: []string{"<stdin>:1"},
+			err: "bad.yaml:2: " + unclosed, seen: []string{"<stdin>:1"},
 		},
 	}
 	for name, tc := range cases {
@@ -154,7 +155,7 @@ func TestRewrite(t *testing.T) {
 		"Broken": {
 			reason: "Everything is planned before anything is written.", paths: []string{"."},
 			before: tree{"a.yaml": stack, "b.yaml": broken}, after: tree{"a.yaml": stack, "b.yaml": broken},
-			err: `b.yaml:2: the "[" on this line is never closed`,
+			err: "b.yaml:2: " + unclosed,
 		},
 		"LeftoversInDirectory": {
 			reason: "A restart clears up after a killed run, even with nothing left to do.", paths: []string{"."},
