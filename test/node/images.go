@@ -36,19 +36,20 @@ func startRegistry(t *testing.T) {
 	Alias(t, sandboxImage, "-stay")
 }
 
-// Pack pushes an image whose entrypoint is a static binary. It has an empty
-// /home/user, in which any user may write.
-func Pack(t *testing.T, image, binary string) {
+// Pack pushes an image of static binaries, whose entrypoint is the first. It has an
+// empty /home/user, in which any user may write.
+func Pack(t *testing.T, image string, binaries ...string) {
 	t.Helper()
-	name, content := filepath.Base(binary), tools.ReadFile(t, binary)
 	var layer bytes.Buffer
 	archive := tar.NewWriter(&layer)
-	err := errors.Join(
-		archive.WriteHeader(&tar.Header{Name: "home/user/", Mode: 0o777}),
-		archive.WriteHeader(&tar.Header{Name: name, Mode: 0o755, Size: int64(len(content))}),
-	)
-	_, writeErr := archive.Write(content)
-	if err := errors.Join(err, writeErr, archive.Close()); err != nil {
+	err := archive.WriteHeader(&tar.Header{Name: "home/user/", Mode: 0o777})
+	for _, binary := range binaries {
+		content := tools.ReadFile(t, binary)
+		headerErr := archive.WriteHeader(&tar.Header{Name: filepath.Base(binary), Mode: 0o755, Size: int64(len(content))})
+		_, writeErr := archive.Write(content)
+		err = errors.Join(err, headerErr, writeErr)
+	}
+	if err := errors.Join(err, archive.Close()); err != nil {
 		t.Fatal(err)
 	}
 	path := filepath.Join(t.TempDir(), "layer.tar")
@@ -56,7 +57,7 @@ func Pack(t *testing.T, image, binary string) {
 
 	reference := Registry + "/" + image
 	crane(t, "append", "--new_layer", path, "--new_tag", reference)
-	crane(t, "mutate", reference, "--set-platform", "linux/"+runtime.GOARCH, "--entrypoint", "/"+name)
+	crane(t, "mutate", reference, "--set-platform", "linux/"+runtime.GOARCH, "--env", "PATH=/", "--entrypoint", "/"+filepath.Base(binaries[0]))
 }
 
 // Alias pushes WorkloadImage under another name, with arguments that come before a container's own.

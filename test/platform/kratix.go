@@ -1,5 +1,3 @@
-// Package platform is a stand-in for the part of Kratix that surrounds a pipeline's
-// containers: the reader that gives them the request, and the status writer.
 package platform
 
 import (
