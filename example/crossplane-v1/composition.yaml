@@ -20,6 +20,7 @@ spec:
         inline:
           template: |
             {{- $xr := .observed.composite.resource }}
+            {{- $claim := $xr.spec.claimRef }}
             apiVersion: kubernetes.crossplane.io/v1alpha2
             kind: Object
             metadata:
@@ -31,10 +32,10 @@ spec:
                   apiVersion: pulumi.com/v1
                   kind: Stack
                   metadata:
-                    name: {{ $xr.metadata.name | quote }}
-                    namespace: {{ $xr.spec.namespace | quote }}
+                    name: {{ $claim.name | quote }}
+                    namespace: {{ $claim.namespace | quote }}
                   spec:
-                    stack: {{ $xr.spec.namespace }}-{{ $xr.metadata.name }}
+                    stack: {{ $claim.namespace }}-{{ $claim.name }}
                     projectRepo: {{ $xr.spec.repository | quote }}
                     repoDir: {{ $xr.spec.directory | quote }}
                     branch: {{ $xr.spec.branch | quote }}

@@ -7,6 +7,9 @@ spec:
   names:
     kind: XInfrastructure
     plural: xinfrastructures
+  claimNames:
+    kind: InfrastructureClaim
+    plural: infrastructureclaims
   versions:
     - name: v1alpha1
       served: true
@@ -17,9 +20,8 @@ spec:
           properties:
             spec:
               type: object
-              required: [namespace, repository, directory, branch]
+              required: [repository, directory, branch]
               properties:
-                namespace: {type: string}
                 repository: {type: string}
                 directory: {type: string}
                 branch: {type: string}
