@@ -3,6 +3,7 @@
 package node_test
 
 import (
+	"fmt"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -10,13 +11,20 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
 
+	"github.com/workspace-defaults/function-workspace-defaults/test/cases"
 	"github.com/workspace-defaults/function-workspace-defaults/test/cluster"
 	"github.com/workspace-defaults/function-workspace-defaults/test/node"
 	"github.com/workspace-defaults/function-workspace-defaults/test/tools"
 )
 
-const crossplaneNamespace = "crossplane-system"
+const (
+	crossplaneNamespace = "crossplane-system"
+
+	// noInput stands for the policy of a step that is given none.
+	noInput = "no input"
+)
 
 // Crossplane gets no right to Stacks here: the example's ClusterRole must give it.
 const crossplaneSetup = `
@@ -40,7 +48,7 @@ metadata: {name: crossplane-core, labels: {rbac.crossplane.io/aggregate-to-cross
 rules:
   - resources: ["*"]
     verbs: ["*"]
-    apiGroups: ["", apps, apiextensions.k8s.io, admissionregistration.k8s.io, events.k8s.io, platform.example.org,
+    apiGroups: ["", apps, apiextensions.k8s.io, admissionregistration.k8s.io, events.k8s.io, platform.example.org, kubernetes.crossplane.io,
       apiextensions.crossplane.io, ops.crossplane.io, pkg.crossplane.io, protection.crossplane.io]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -131,19 +139,66 @@ func (c controlPlane) saveSecret(t *testing.T, name string) (dir string) {
 	return dir
 }
 
-// pushGenerator packs the real function-go-templating under the name that the example
-// gives it, as its own package cannot be pulled here.
+// pushGenerator packs the real function-go-templating under the name that the example gives it.
 func pushGenerator(t *testing.T) {
-	function := example(t, "crossplane/functions.yaml")[0]
-	name := function.GetName()
-	reference, _, _ := unstructured.NestedString(function.Object, "spec", "package")
+	pushPinned(t, example(t, "crossplane/functions.yaml")[0], t.TempDir())
+}
+
+// pushPinned makes the package that a Function or Provider names, as its own cannot be pulled
+// here. The package has the pinned tool of that name, and the CRDs in root.
+func pushPinned(t *testing.T, object *unstructured.Unstructured, root string) {
+	name := object.GetName()
+	reference, _, _ := unstructured.NestedString(object.Object, "spec", "package")
 	_, image, _ := strings.Cut(reference, "/")
 	node.Pack(t, image, tools.Path(t, name))
 
-	root, dir := t.TempDir(), t.TempDir()
+	dir := t.TempDir()
 	runtime, xpkg := filepath.Join(dir, "runtime.tar"), filepath.Join(dir, "package.xpkg")
-	tools.WriteFile(t, filepath.Join(root, "crossplane.yaml"), []byte("apiVersion: meta.pkg.crossplane.io/v1\nkind: Function\nmetadata: {name: "+name+"}\n"))
+	tools.WriteFile(t, filepath.Join(root, "crossplane.yaml"), fmt.Appendf(nil, "apiVersion: meta.pkg.crossplane.io/v1\nkind: %s\nmetadata: {name: %s}\n", object.GetKind(), name))
 	tools.Output(t, exec.Command(tools.Path(t, "crane"), "pull", node.Registry+"/"+image, runtime))
 	tools.Output(t, exec.Command(tools.Path(t, "crossplane"), "xpkg", "build", "--package-root", root, "--embed-runtime-image-tarball", runtime, "--package-file", xpkg))
 	pushPackage(t, xpkg, node.Registry+"/"+image)
+}
+
+// awaitHealthy waits for every package of the given resources, such as functions.
+func (c controlPlane) awaitHealthy(t *testing.T, resources ...string) {
+	t.Helper()
+	for _, resource := range resources {
+		tools.Output(t, c.Kubectl(t, "wait", resource+".pkg.crossplane.io", "--all", "--for=condition=Healthy", "--timeout=5m"))
+	}
+}
+
+// newComposition returns a Composition whose generator has the given template. Our step follows it,
+// unless policy is empty. The policy is the body of the step's input, or noInput.
+func newComposition(t *testing.T, name, compositeKind, template, policy string) *unstructured.Unstructured {
+	t.Helper()
+	text := fmt.Sprintf(`
+apiVersion: apiextensions.crossplane.io/v1
+kind: Composition
+metadata: {name: %s}
+spec:
+  compositeTypeRef: {apiVersion: platform.example.org/v1alpha1, kind: %s}
+  mode: Pipeline
+  pipeline:
+    - step: generate
+      functionRef: {name: function-go-templating}
+      input: {apiVersion: gotemplating.fn.crossplane.io/v1beta1, kind: GoTemplate, source: Inline, inline: {template: %q}}
+`, name, compositeKind, template)
+	if policy != "" {
+		text += "    - step: defaults\n      functionRef: {name: " + tools.ProductName + "}\n" + stepInput(t, policy)
+	}
+	return cluster.Parse(t, []byte(text))[0]
+}
+
+// stepInput returns the line that gives a Composition's last step a policy.
+func stepInput(t *testing.T, policy string) string {
+	t.Helper()
+	if policy == noInput {
+		return ""
+	}
+	input, err := yaml.YAMLToJSON([]byte(cases.Policy(policy)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return fmt.Sprintf("      input: %s\n", input)
 }

@@ -5,7 +5,6 @@ package node_test
 import (
 	"context"
 	"crypto/rand"
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -25,11 +24,11 @@ import (
 func checkCrossplane(t *testing.T, n *node.Node) {
 	pushGenerator(t)
 	c := startCrossplane(t, n)
-	for _, file := range []string{"policy.yaml", "runtime-config.yaml", "function.yaml"} {
+	for _, file := range []string{"quota.yaml", "runtime-config.yaml", "function.yaml"} {
 		c.MustApply(t, example(t, "crossplane-runtime/"+file)...)
 	}
 	c.MustApply(t, example(t, "crossplane/functions.yaml")[0])
-	tools.Output(t, n.Kubectl(t, "wait", "functions.pkg.crossplane.io", "--all", "--for=condition=Healthy", "--timeout=5m"))
+	c.awaitHealthy(t, "functions")
 	tools.Eventually(t, "both replicas to pass their probes", func(ctx context.Context) (bool, error) {
 		pods, err := c.Client.CoreV1().Pods(crossplaneNamespace).List(ctx, metav1.ListOptions{LabelSelector: "pkg.crossplane.io/function=" + tools.ProductName})
 		return err == nil && len(pods.Items) == 2 && isReady(&pods.Items[0]) && isReady(&pods.Items[1]), err
@@ -39,47 +38,53 @@ func checkCrossplane(t *testing.T, n *node.Node) {
 	c.MustApply(t, example(t, "crossplane/rbac.yaml")...)
 	c.MustApply(t, example(t, "crossplane/xrd.yaml")...)
 	xr := example(t, "crossplane/xr.yaml")[0]
-	text := string(tools.ReadFile(t, tools.InCheckout(t, "example", "crossplane", "composition.yaml")))
 
+	const (
+		larger = "defaults: {storage: {request: 5Gi}}\n"
+		capped = "defaults: {storage: {request: 5Gi, emptyDirSizeLimit: 7Gi}}\n"
+	)
 	steps := []struct {
-		reason   string
-		from, to string
-		branch   string
-		stops    bool
-		want     state
+		reason string
+		policy string
+		branch string
+		stops  bool
+		want   state
 	}{
 		{
 			reason: "A new Stack has the defaults from its first generation, and later reconciles change nothing.",
+			policy: noInput,
 			want:   state{Reason: "Applied", Generation: 1, Request: "4Gi", Limit: "8Gi", Share: "6Gi"},
 		},
 		{
-			reason: "Under OnChange, a new policy runs no pulumi up.",
-			from:   "request: 4Gi", to: "request: 5Gi",
-			want: state{Reason: "Held", Generation: 1, Request: "4Gi", Limit: "8Gi", Share: "6Gi"},
+			reason: "A new policy runs no pulumi up.",
+			policy: larger,
+			want:   state{Reason: "Held", Generation: 1, Request: "4Gi", Limit: "8Gi", Share: "6Gi"},
 		},
 		{
 			reason: "The Stack's next change brings the new defaults with it.",
-			branch: "next",
-			want:   state{Reason: "Applied", Generation: 2, Request: "5Gi", Limit: "8Gi", Share: "6Gi"},
+			policy: larger, branch: "next",
+			want: state{Reason: "Applied", Generation: 2, Request: "5Gi", Limit: "8Gi", Share: "6Gi"},
 		},
 		{
 			reason: "A Stack whose defaults have moved on is held at those.",
-			from:   "emptyDirSizeLimit: 6Gi", to: "emptyDirSizeLimit: 7Gi",
-			want: state{Reason: "Held", Generation: 2, Request: "5Gi", Limit: "8Gi", Share: "6Gi"},
+			policy: capped,
+			want:   state{Reason: "Held", Generation: 2, Request: "5Gi", Limit: "8Gi", Share: "6Gi"},
 		},
 		{
 			reason: "Immediate releases what was held.",
-			from:   "rollout: OnChange", to: "rollout: Immediate",
-			want: state{Reason: "Applied", Generation: 3, Request: "5Gi", Limit: "8Gi", Share: "7Gi"},
+			policy: capped + "rollout: Immediate",
+			want:   state{Reason: "Applied", Generation: 3, Request: "5Gi", Limit: "8Gi", Share: "7Gi"},
 		},
 		{
 			reason: "A bad policy stops the pipeline, and strips nothing from the live Stack.",
-			from:   "request: 5Gi", to: "request: 5GB", stops: true,
+			policy: "defaults: {storage: {request: 5GB}}", stops: true,
 			want: state{Reason: "InvalidPolicy", Generation: 3, Request: "5Gi", Limit: "8Gi", Share: "7Gi"},
 		},
 	}
+	// Our step is the file's last lines.
+	composition := string(tools.ReadFile(t, tools.InCheckout(t, "example", "crossplane", "composition.yaml")))
 	for _, step := range steps {
-		text = strings.Replace(text, step.from, step.to, 1)
+		text := composition + stepInput(t, step.policy)
 		if step.branch != "" {
 			xr = withSpec(t, xr, "branch", step.branch)
 		}
@@ -137,20 +142,25 @@ func (c controlPlane) reconcileOnce(t *testing.T, composition, xr *unstructured.
 		if err != nil {
 			return false, err
 		}
-		var composite struct {
-			Status struct {
-				Conditions []metav1.Condition `json:"conditions"`
-			} `json:"status"`
-		}
-		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(live.Object, &composite); err != nil {
-			return false, err
-		}
-		conditions = composite.Status.Conditions
+		conditions = conditionsOf(t, live)
 		synced := meta.FindStatusCondition(conditions, "Synced")
 		return synced != nil && (synced.Status == metav1.ConditionTrue) == succeeds &&
 			synced.ObservedGeneration == live.GetGeneration() && live.GetGeneration() > before, nil
 	})
 	return conditions
+}
+
+func conditionsOf(t *testing.T, object *unstructured.Unstructured) []metav1.Condition {
+	t.Helper()
+	var typed struct {
+		Status struct {
+			Conditions []metav1.Condition `json:"conditions"`
+		} `json:"status"`
+	}
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &typed); err != nil {
+		t.Fatal(err)
+	}
+	return typed.Status.Conditions
 }
 
 // state is the reason of our condition, and what the live Stack has.

@@ -52,7 +52,7 @@ func onNode(t *testing.T, test func(*testing.T, *node.Node)) {
 
 // prepare does what may need the network, which a node lacks.
 func prepare(t *testing.T) {
-	for _, name := range []string{"crossplane-core", "crossplane-crds", "function-go-templating", "prometheus", "yq"} {
+	for _, name := range []string{"busybox", "crossplane-core", "crossplane-crds", "function-go-templating", "prometheus", "yq"} {
 		tools.Path(t, name)
 	}
 	tools.Product(t)

@@ -9,59 +9,35 @@ import (
 	"strings"
 	"testing"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/util/retry"
-	"sigs.k8s.io/yaml"
-
 	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/retry"
 
-	"github.com/workspace-defaults/function-workspace-defaults/test/cases"
 	"github.com/workspace-defaults/function-workspace-defaults/test/cluster"
-	"github.com/workspace-defaults/function-workspace-defaults/test/operator"
 	"github.com/workspace-defaults/function-workspace-defaults/test/tools"
 )
 
 // The Stack named scratch has an emptyDir of its own, from which a size limit is hard to withdraw.
-const fleetComposition = `
-apiVersion: apiextensions.crossplane.io/v1
-kind: Composition
-metadata: {name: infrastructure}
+const fleetTemplate = `
+{{- $xr := .observed.composite.resource }}
+{{- range list "api" "billing" "cache" "docs" "events" "scratch" }}
+---
+apiVersion: pulumi.com/v1
+kind: Stack
+metadata:
+  name: {{ . }}
+  annotations:
+    {{ setResourceNameAnnotation . }}
 spec:
-  compositeTypeRef: {apiVersion: platform.example.org/v1alpha1, kind: Infrastructure}
-  mode: Pipeline
-  pipeline:
-    - step: generate
-      functionRef: {name: function-go-templating}
-      input:
-        apiVersion: gotemplating.fn.crossplane.io/v1beta1
-        kind: GoTemplate
-        source: Inline
-        inline:
-          template: |
-            {{- $xr := .observed.composite.resource }}
-            {{- range list "api" "billing" "cache" "docs" "events" "scratch" }}
-            ---
-            apiVersion: pulumi.com/v1
-            kind: Stack
-            metadata:
-              name: {{ . }}
-              annotations:
-                {{ setResourceNameAnnotation . }}
-            spec:
-              stack: {{ . }}
-              projectRepo: {{ $xr.spec.repository | quote }}
-              branch: {{ if eq . "api" }}{{ $xr.spec.branch | quote }}{{ else }}main{{ end }}
-              {{- if eq . "scratch" }}
-              workspaceTemplate: {spec: {podTemplate: {spec: {containers: [{name: pulumi}], volumes: [{name: tmp, emptyDir: {}}]}}}}
-              {{- end }}
-            {{- end }}
+  stack: {{ . }}
+  projectRepo: {{ $xr.spec.repository | quote }}
+  branch: {{ if eq . "api" }}{{ $xr.spec.branch | quote }}{{ else }}main{{ end }}
+  {{- if eq . "scratch" }}
+  workspaceTemplate: {spec: {podTemplate: {spec: {containers: [{name: pulumi}], volumes: [{name: tmp, emptyDir: {}}]}}}}
+  {{- end }}
+{{- end }}
 `
 
 // A rolloutStep is one thing that an owner does.
@@ -94,8 +70,8 @@ func checkRollout(t *testing.T, c controlPlane) {
 
 		container = "/spec/workspaceTemplate/spec/podTemplate/spec/containers/0"
 	)
-	f := liveFleet{t: t, c: c, namespace: "fleet"}
-	f.follow([]rolloutStep{
+	f := newLiveFleet(t, c.Cluster, "fleet")
+	followRollout(t, c, f, []rolloutStep{
 		{reason: "The fleet exists before the step does.", changed: each(1, "api", "billing", "cache", "docs", "events", "scratch")},
 		{reason: "The operator takes each Stack.", byHand: f.addFinalizers, changed: each(1, "scratch")},
 
@@ -148,53 +124,22 @@ func checkRollout(t *testing.T, c controlPlane) {
 	})
 }
 
-func each(generations int64, names ...string) map[string]int64 {
-	changed := map[string]int64{}
-	for _, name := range names {
-		changed[name] = generations
-	}
-	return changed
-}
-
-// liveFleet is the Stacks of one composite.
-type liveFleet struct {
-	t         *testing.T
-	c         controlPlane
-	namespace string
-}
-
-func (f liveFleet) follow(steps []rolloutStep) {
-	t := f.t
-	f.c.EnsureNamespace(t, f.namespace)
+func followRollout(t *testing.T, c controlPlane, f liveFleet, steps []rolloutStep) {
 	xr := example(t, "crossplane/xr.yaml")[0]
 	xr.SetNamespace(f.namespace)
-	generations := map[string]int64{}
 	for _, step := range steps {
 		if step.byHand != nil {
-			f.pause(xr)
+			c.pause(t, xr)
 			step.byHand()
 		}
 		if step.branch != "" {
 			xr = withSpec(t, xr, "branch", step.branch)
 		}
-		conditions := f.c.reconcile(t, f.composition(step.policy), xr, true)
+		conditions := c.reconcile(t, newComposition(t, "infrastructure", xr.GetKind(), fleetTemplate, step.policy), xr, true)
 
-		changed, sizes := map[string]int64{}, map[string]string{}
-		for _, stack := range f.stacks() {
-			name := stack.GetName()
-			if rise := stack.GetGeneration() - generations[name]; rise != 0 {
-				changed[name] = rise
-			}
-			generations[name] = stack.GetGeneration()
-			if step.sizes[name] != "" {
-				sizes[name] = sizesOf(t, &stack)
-			}
-		}
+		f.expect(step.reason, step.changed, step.sizes)
 		if diff := cmp.Diff(step.stuck, f.applyWorkspaces()); diff != "" {
 			t.Fatalf("%s\nthe Workspaces that are refused: -want, +got:\n%s", step.reason, diff)
-		}
-		if diff := cmp.Diff(step.changed, changed, cmpopts.EquateEmpty()) + cmp.Diff(step.sizes, sizes, cmpopts.EquateEmpty()); diff != "" {
-			t.Fatalf("%s\n-want, +got:\n%s", step.reason, diff)
 		}
 		ours := meta.FindStatusCondition(conditions, "WorkspaceDefaults")
 		if step.condition != "" && !strings.Contains(ours.Reason+": "+ours.Message, step.condition) {
@@ -205,90 +150,14 @@ func (f liveFleet) follow(steps []rolloutStep) {
 
 // pause stops reconciles until the composite is next applied. One that is under
 // way during an edit would apply what it planned before it.
-func (f liveFleet) pause(xr *unstructured.Unstructured) {
+func (c controlPlane) pause(t *testing.T, xr *unstructured.Unstructured) {
 	paused := xr.DeepCopy()
 	paused.SetAnnotations(map[string]string{"crossplane.io/paused": "true"})
-	f.c.MustApply(f.t, paused)
-	tools.Eventually(f.t, "the composite to be paused", func(ctx context.Context) (bool, error) {
-		live, err := f.c.Get(ctx, xr)
+	c.MustApply(t, paused)
+	tools.Eventually(t, "the composite to be paused", func(ctx context.Context) (bool, error) {
+		live, err := c.Get(ctx, xr)
 		return err == nil && strings.Contains(fmt.Sprint(live.Object["status"]), "ReconcilePaused"), err
 	})
-}
-
-func (f liveFleet) composition(policy string) *unstructured.Unstructured {
-	text := fleetComposition
-	if policy != "" {
-		input, err := yaml.YAMLToJSON([]byte(cases.Policy(policy)))
-		f.check(err)
-		text += fmt.Sprintf("    - {step: defaults, functionRef: {name: %s}, input: %s}\n", tools.ProductName, input)
-	}
-	return cluster.Parse(f.t, []byte(text))[0]
-}
-
-func (f liveFleet) check(err error) {
-	f.t.Helper()
-	if err != nil {
-		f.t.Fatal(err)
-	}
-}
-
-func (f liveFleet) client() dynamic.ResourceInterface {
-	return f.c.Dynamic.Resource(schema.GroupVersionResource{Group: "pulumi.com", Version: "v1", Resource: "stacks"}).Namespace(f.namespace)
-}
-
-func (f liveFleet) stacks() []unstructured.Unstructured {
-	list, err := f.client().List(f.t.Context(), metav1.ListOptions{})
-	f.check(err)
-	return list.Items
-}
-
-// sizesOf returns the request, the limit and the size limit of share.
-func sizesOf(t *testing.T, stack *unstructured.Unstructured) string {
-	pod, err := operator.Pod(stack)
-	if err != nil {
-		t.Fatal(err)
-	}
-	share := "none"
-	for _, volume := range pod.Spec.Volumes {
-		if volume.Name == "share" && volume.EmptyDir.SizeLimit != nil {
-			share = volume.EmptyDir.SizeLimit.String()
-		}
-	}
-	resources := pod.Spec.Containers[0].Resources
-	return fmt.Sprint(resources.Requests.StorageEphemeral(), " ", resources.Limits.StorageEphemeral(), " ", share)
-}
-
-func (f liveFleet) addFinalizers() {
-	for _, stack := range f.stacks() {
-		_, err := operator.AddFinalizer(f.t.Context(), f.c.Cluster, &stack)
-		f.check(err)
-	}
-}
-
-// applyWorkspaces does the operator's next step. It deletes each Workspace that
-// the API server refuses, as docs/rollout.md says to, and returns their names.
-func (f liveFleet) applyWorkspaces() (stuck []string) {
-	for _, stack := range f.stacks() {
-		workspace, err := operator.Workspace(&stack)
-		f.check(err)
-		_, err = f.c.ApplyAs(f.t.Context(), operator.FieldManager, workspace)
-		if apierrors.IsInvalid(err) {
-			stuck = append(stuck, stack.GetName())
-			f.c.MustDelete(f.t, workspace)
-			_, err = f.c.ApplyAs(f.t.Context(), operator.FieldManager, workspace)
-		}
-		f.check(err)
-	}
-	return stuck
-}
-
-func (f liveFleet) patch(name, operations string) func() {
-	return func() {
-		body, err := yaml.YAMLToJSON([]byte(operations))
-		f.check(err)
-		_, err = f.client().Patch(f.t.Context(), name, types.JSONPatchType, body, metav1.PatchOptions{FieldManager: "kubectl-patch"})
-		f.check(err)
-	}
 }
 
 // applyAs applies a part of a Stack's workspace template as another field manager.
