@@ -21,6 +21,5 @@ spec:
   path: ./stacks
   interval: 10m
   prune: true
-  # On a new cluster, pods made before the policies would get no sizes.
-  dependsOn:
-    - name: workspace-defaults
+  # There is no dependsOn: a cluster that cannot serve the admission policies
+  # would then get no Stacks either.

@@ -1,4 +1,5 @@
 # function-workspace-defaults admission --policy policy.yaml --kinds Stack
+# On Kubernetes 1.34 and 1.35, add --api-version v1beta1.
 apiVersion: workspacedefaults.fn.crossplane.io/v1beta1
 kind: WorkspaceDefaults
 profiles:

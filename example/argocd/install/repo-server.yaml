@@ -6,6 +6,8 @@ spec:
   template:
     spec:
       containers:
+        # kustomize puts a patch's containers first, and kubectl takes the first for the default.
+        - name: argocd-repo-server
         - name: workspace-defaults
           # Built from the Dockerfile beside this file.
           image: plugins.example.com/platform/argocd-workspace-defaults:v0.1.0
