@@ -50,7 +50,10 @@ jobs:
           docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$TOKEN"
           make push REPOSITORY="$repository"
           digest=$("$(test/tools/get crane)" digest "$repository:$VERSION")
-          "$(test/tools/get cosign)" sign --yes --recursive "$repository@$digest"
+          cosign=$(test/tools/get cosign)
+          "$cosign" sign --yes --recursive "$repository@$digest"
+          # Crossplane verifies only the older format, which a signing config rules out.
+          "$cosign" sign --yes --recursive --new-bundle-format=false --use-signing-config=false "$repository@$digest"
       - name: Publish the release
         env:
           GH_TOKEN: ${{ github.token }}
