@@ -17,6 +17,10 @@ spec:
       template:
         spec:
           serviceAccountName: audit
+          # Only a critical pod stays on a node that is short of disk, or starts on one.
+          priorityClassName: system-cluster-critical
+          tolerations:
+            - {key: node.kubernetes.io/disk-pressure, operator: Exists, effect: NoSchedule}
           restartPolicy: Never
           securityContext:
             runAsNonRoot: true
@@ -26,23 +30,16 @@ spec:
               type: RuntimeDefault
           containers:
             - name: audit
-              # Replace with the image that you pushed: see docs/install.md.
-              image: registry.example.com/platform/function-workspace-defaults:v0.1.0
+              image: function-workspace-defaults # Named in kustomization.yaml.
               args:
                 - audit
                 - --check
                 # If the cluster's CA did not sign the kubelets' certificates, add
                 # --kubelet-certificate-authority or --kubelet-insecure-tls.
                 - --node-stats=kubelet
-                - --policy-inline
-                # Replace with the policy that your function, step or admission uses.
-                - |
-                  apiVersion: workspacedefaults.fn.crossplane.io/v1beta1
-                  kind: WorkspaceDefaults
-                  rollout: OnChange
               terminationMessagePolicy: FallbackToLogsOnError
               resources:
-                requests: {cpu: 100m, memory: 192Mi, ephemeral-storage: 64Mi}
+                requests: {cpu: 100m, memory: 192Mi}
                 limits: {memory: 512Mi}
               securityContext:
                 allowPrivilegeEscalation: false

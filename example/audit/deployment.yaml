@@ -1,5 +1,5 @@
-# Samples every minute, and serves the result as metrics. It needs access.yaml and
-# node-stats.yaml. Its log says what it could not measure, and why.
+# Samples every minute, and serves the result as metrics. Its log says what it
+# could not measure, and why.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -16,6 +16,10 @@ spec:
         app.kubernetes.io/name: workspace-audit
     spec:
       serviceAccountName: audit
+      # Only a critical pod stays on a node that is short of disk, or starts on one.
+      priorityClassName: system-cluster-critical
+      tolerations:
+        - {key: node.kubernetes.io/disk-pressure, operator: Exists, effect: NoSchedule}
       securityContext:
         runAsNonRoot: true
         runAsUser: 65532
@@ -24,20 +28,13 @@ spec:
           type: RuntimeDefault
       containers:
         - name: audit
-          # Replace with the image that you pushed.
-          image: registry.example.com/platform/function-workspace-defaults:v0.1.0
+          image: function-workspace-defaults # Named in kustomization.yaml.
           args:
             - audit
             - --listen=:8080
             # If the cluster's CA did not sign the kubelets' certificates, add
             # --kubelet-certificate-authority or --kubelet-insecure-tls.
             - --node-stats=kubelet
-            - --policy-inline
-            # Replace with the policy that your function, step or admission uses.
-            - |
-              apiVersion: workspacedefaults.fn.crossplane.io/v1beta1
-              kind: WorkspaceDefaults
-              rollout: OnChange
           ports:
             - {name: metrics, containerPort: 8080}
           # A restart would not mend a failed sample, so that only makes the pod unready.
@@ -49,8 +46,8 @@ spec:
             timeoutSeconds: 5
           terminationMessagePolicy: FallbackToLogsOnError
           resources:
-            # Without a disk request, a full node would evict this pod among the first.
-            requests: {cpu: 100m, memory: 256Mi, ephemeral-storage: 64Mi}
+            # A disk request could preempt a workspace, where those have reserved the whole disk.
+            requests: {cpu: 100m, memory: 256Mi}
             limits: {memory: 512Mi}
           securityContext:
             allowPrivilegeEscalation: false

@@ -4,8 +4,8 @@ package node_test
 
 import (
 	"context"
-	"regexp"
-	"strconv"
+	"encoding/json"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -30,20 +30,15 @@ func grantAuditRoles(t *testing.T, n *node.Node) {
 	}
 }
 
-// examplePolicy is the argument that the examples tell their reader to replace.
-var examplePolicy = regexp.MustCompile(`(?s)( +)- \|\n +apiVersion: workspacedefaults.*?rollout: OnChange\n`)
-
-// auditExample returns a workload of example/audit with the given policy, and more arguments.
+// auditExample returns a workload of example/audit with our image, the policy if there is one, and more arguments.
 func auditExample(t *testing.T, file, policy string, args ...string) *unstructured.Unstructured {
-	text := tools.ReadFile(t, tools.InCheckout(t, "example/audit", file))
-	if !examplePolicy.Match(text) {
-		t.Fatalf("cannot find the policy in %s", file)
+	if policy != "" {
+		args = append(args, "--policy-inline", policy)
 	}
-	var replacement string
-	for _, arg := range append([]string{policy}, args...) {
-		replacement += "${1}- " + strconv.Quote(arg) + "\n"
-	}
-	return cluster.Parse(t, examplePolicy.ReplaceAll(text, []byte(replacement)))[0]
+	edit := exec.Command(tools.Path(t, "yq"), `with(.. | select(.image? != null); .image = strenv(IMAGE) | .args += env(ARGS))`, tools.InCheckout(t, "example/audit", file))
+	list, _ := json.Marshal(append([]string{}, args...)) // Strings always encode.
+	edit.Env = []string{"IMAGE=" + productImage, "ARGS=" + string(list)}
+	return cluster.Parse(t, tools.Output(t, edit))[0]
 }
 
 // runAuditJob runs the example's CronJob once, and returns its log and whether it succeeded.
