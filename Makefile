@@ -19,12 +19,15 @@ TAGS  := bench,e2e,render
 GET  := $(CURDIR)/test/tools/get
 tool  = tool=$$($(GET) $1); "$$tool"
 
+# Our image, in whichever registry the examples name it.
+example_image := [a-z0-9._:/-]+/$(NAME):[A-Za-z0-9._-]+
+
 input_crd = $(call tool,controller-gen) crd paths=./internal/policy/v1beta1 output:crd:dir=$1
 
-.PHONY: help build test lint fmt generate verify render render-update xpkg push dist sbom upstream e2e bench fuzz clean
+.PHONY: help build test lint fmt generate verify render-crossplane render-kratix render render-update xpkg push examples dist sbom upstream e2e bench fuzz clean
 
 help: ## List the targets
-	@awk -F':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-18s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 build: ## Build a static binary in _output/bin
 	$(BUILD) -o $(OUT)/bin/$(NAME) .
@@ -39,7 +42,7 @@ lint: ## Run the linters, and check that go.mod and generated files are current
 	cd test/tools/image; $(call tool,golangci-lint) run ./...
 	go vet -C test/e2e/admission/v1types ./...
 	cd test/e2e/admission/v1types; $(call tool,golangci-lint) run ./...
-	$(call tool,shellcheck) .ci/run test/tools/get test/upstream/get
+	$(call tool,shellcheck) .ci/run example/render test/tools/get test/upstream/get
 	$(call tool,actionlint) .github/workflows/*.yaml
 	go mod tidy -diff
 	go mod tidy -C test/tools/image -diff
@@ -55,6 +58,12 @@ generate: ## Generate the input CRD from the policy's Go types
 	$(call input_crd,package/input)
 
 verify: upstream lint test render xpkg e2e ## Run everything that CI runs
+
+render-crossplane: ## Render the Composition in EXAMPLE without Docker
+	@example/render $(or $(EXAMPLE),example/crossplane) $(ARGS)
+
+render-kratix: ## Run the Promise in EXAMPLE on its sample request, without Kratix
+	@example/render $(or $(EXAMPLE),example/kratix) $(ARGS)
 
 render: ## Run the examples through Crossplane, kustomize and Helm, and compare with expected.yaml
 	@$(GET) crossplane crossplane-core function-environment-configs function-go-templating kustomize helm helm3 yq >/dev/null
@@ -74,9 +83,12 @@ xpkg-%:
 push: xpkg ## Push the packages as one multi-arch image, REPOSITORY:VERSION
 	$(call tool,crossplane) xpkg push $(ARCHES:%=--package-files $(OUT)/xpkg/$(NAME)-%.xpkg) $(REPOSITORY):$(VERSION)
 
-ifneq ($(filter push,$(MAKECMDGOALS)),)
+examples: ## Name the image REPOSITORY:VERSION in the examples
+	grep -rlE '$(example_image)' example | IMAGE='$(REPOSITORY):$(VERSION)' xargs perl -pi -e 's{$(example_image)}{$$ENV{IMAGE}}'
+
+ifneq ($(filter push examples,$(MAKECMDGOALS)),)
 ifeq ($(REPOSITORY),)
-$(error say where to push, as in: make push REPOSITORY=registry.example.com/platform/$(NAME))
+$(error name your image, as in: make push REPOSITORY=registry.example.com/platform/$(NAME))
 endif
 endif
 
@@ -97,7 +109,7 @@ upstream: ## Download the CRDs and samples of other projects that the tests read
 	[ -d ../shared/upstream ] || test/upstream/get
 
 e2e: upstream build ## Test against a real node, control plane, Crossplane, Karpenter and Prometheus
-	@$(GET) etcd kubelet containerd containerd-shim-runc-v2 crane crossplane crossplane-core crossplane-crds function-go-templating karpenter prometheus promtool yq >/dev/null
+	@$(GET) busybox etcd kubelet containerd containerd-shim-runc-v2 crane crossplane crossplane-core crossplane-crds function-go-templating karpenter prometheus promtool provider-kubernetes provider-kubernetes-crds yq >/dev/null
 	@# The tests run without a network, so every module must be here first.
 	go mod download
 	go mod graph >/dev/null

@@ -14,8 +14,8 @@ metadata:
       composed, and never changes a value that they have.
 
       Put it after every step that makes or edits a workspace. Its input is
-      optional. New defaults run `pulumi up` on existing Stacks unless the
-      policy says `rollout: OnChange`.
+      optional. It changes no existing Stack until that changes anyway, or you
+      release it.
 spec:
   capabilities:
     - composition

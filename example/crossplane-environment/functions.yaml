@@ -1,18 +1,19 @@
-apiVersion: pkg.crossplane.io/v1
+# v1beta1 is the version that every Crossplane CLI renders.
+apiVersion: pkg.crossplane.io/v1beta1
 kind: Function
 metadata:
   name: function-environment-configs
 spec:
   package: xpkg.crossplane.io/crossplane-contrib/function-environment-configs:v0.9.3
 ---
-apiVersion: pkg.crossplane.io/v1
+apiVersion: pkg.crossplane.io/v1beta1
 kind: Function
 metadata:
   name: function-go-templating
 spec:
   package: xpkg.crossplane.io/crossplane-contrib/function-go-templating:v0.13.3
 ---
-apiVersion: pkg.crossplane.io/v1
+apiVersion: pkg.crossplane.io/v1beta1
 kind: Function
 metadata:
   name: function-workspace-defaults
@@ -20,5 +21,4 @@ metadata:
     # Has `crossplane render` call localhost:9443. A cluster ignores it.
     render.crossplane.io/runtime: Development
 spec:
-  # Replace with the package that you pushed: see docs/install.md.
   package: registry.example.com/platform/function-workspace-defaults:v0.1.0

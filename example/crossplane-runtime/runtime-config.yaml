@@ -11,6 +11,10 @@ spec:
       template:
         spec:
           automountServiceAccountToken: false
+          # Only a critical pod stays on a node that is short of disk, or starts on one.
+          priorityClassName: system-cluster-critical
+          tolerations:
+            - {key: node.kubernetes.io/disk-pressure, operator: Exists, effect: NoSchedule}
           securityContext:
             runAsNonRoot: true
             runAsUser: 65532
@@ -27,7 +31,6 @@ spec:
           containers:
             - name: package-runtime
               args:
-                - --policy=/etc/workspace-defaults/policy.yaml
                 - --health-address=:8081
               ports:
                 - name: health
@@ -47,11 +50,3 @@ spec:
                 readOnlyRootFilesystem: true
                 capabilities:
                   drop: [ALL]
-              volumeMounts:
-                - name: policy
-                  mountPath: /etc/workspace-defaults
-                  readOnly: true
-          volumes:
-            - name: policy
-              configMap:
-                name: workspace-defaults-1

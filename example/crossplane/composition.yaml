@@ -36,18 +36,7 @@ spec:
                   secret: {name: pulumi, key: accessToken}
 
     # This goes after every step that makes or edits a workspace.
+    # Its input, a policy, is optional.
     - step: workspace-defaults
       functionRef:
         name: function-workspace-defaults
-      # The input is optional. These sizes are the built-in ones.
-      input:
-        apiVersion: workspacedefaults.fn.crossplane.io/v1beta1
-        kind: WorkspaceDefaults
-        defaults:
-          storage:
-            request: 4Gi
-            limit: 8Gi
-            emptyDirSizeLimit: 6Gi
-        # Existing Stacks get new defaults with their next change, so that
-        # editing this policy runs no `pulumi up`.
-        rollout: OnChange

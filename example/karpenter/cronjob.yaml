@@ -34,7 +34,6 @@ spec:
               type: RuntimeDefault
           containers:
             - name: roll-nodes
-              # Replace with the image that you pushed: see docs/install.md.
               image: registry.example.com/platform/function-workspace-defaults:v0.1.0
               args: [roll-nodes, --namespace=workspace-defaults]
               terminationMessagePolicy: FallbackToLogsOnError

@@ -63,7 +63,6 @@ spec:
               # This step cannot see which workspaces are running. OnChange keeps
               # a change of the policy from restarting them.
               - name: workspace-defaults
-                # Replace with the image that you pushed: see docs/install.md.
                 image: registry.example.com/platform/function-workspace-defaults:v0.1.0
                 args:
                   - kratix

@@ -65,7 +65,6 @@ spec:
               # The policy is in args because editing a Promise re-runs its
               # pipelines, and editing a ConfigMap does not.
               - name: workspace-defaults
-                # Replace with the image that you pushed: see docs/install.md.
                 image: registry.example.com/platform/function-workspace-defaults:v0.1.0
                 args:
                   - kratix

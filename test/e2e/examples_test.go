@@ -81,6 +81,8 @@ func exampleManifests(t *testing.T) (files []string) {
 		switch {
 		case file == "helm/chart" || file == "helm/plugin" || file == "argocd/install" || file == "flux":
 			return fs.SkipDir
+		case file == "crossplane-v1/provider.yaml" || file == "crossplane-v1/providerconfig.yaml":
+			// Their kinds come with the provider, so the tests of the real node apply them.
 		case path.Ext(file) == ".yaml" && path.Base(file) != "kustomization.yaml":
 			files = append(files, file)
 		}

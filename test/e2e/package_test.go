@@ -24,7 +24,7 @@ const (
 	inputCRD       = "workspacedefaults.workspacedefaults.fn.crossplane.io"
 )
 
-// TestPackage publishes the package as docs/install.md says to, and then uses
+// TestPackage publishes the package as docs/getting-started.md says to, and then uses
 // only what it can read back from the registry.
 func TestPackage(t *testing.T) {
 	t.Parallel()

@@ -3,103 +3,86 @@
 package render
 
 import (
-	"cmp"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
-	"sigs.k8s.io/yaml"
+	"github.com/google/go-cmp/cmp"
 
 	"github.com/workspace-defaults/function-workspace-defaults/test/cluster"
 	"github.com/workspace-defaults/function-workspace-defaults/test/tools"
 )
 
-// A composition is a folder with xr.yaml, composition.yaml and functions.yaml.
-type composition struct {
-	xrd      string // Defaults to xrd.yaml.
-	required string // A file of resources that functions ask Crossplane for.
-	ours     string // The address of our function, if it is already running.
-}
-
-func (c composition) render(t *testing.T) []byte {
-	return tools.Output(t, c.command(t, "composition.yaml"))
-}
-
-func (c composition) command(t *testing.T, compositionFile string) *exec.Cmd {
-	t.Helper()
-	args := []string{
-		"composition", "render", "xr.yaml", compositionFile, c.serveFunctions(t),
-		"--crossplane-binary=" + tools.Path(t, "crossplane-core"),
-		"--xrd=" + cmp.Or(c.xrd, "xrd.yaml"),
+// renderWith renders the Composition in the working directory, with these flags for Crossplane's CLI.
+func renderWith(flags ...string) func(*testing.T) []byte {
+	return func(t *testing.T) []byte {
+		return tools.Output(t, renderCommand(t, ".", flags...))
 	}
-	if c.required != "" {
-		args = append(args, "--required-resources="+c.required)
-	}
-	return exec.Command(tools.Path(t, "crossplane"), args...)
 }
 
-// serveFunctions starts each function in functions.yaml as a process, and
-// returns a copy of that file which points at them.
-func (c composition) serveFunctions(t *testing.T) (path string) {
-	t.Helper()
-	var stream []byte
-	for _, function := range cluster.ReadFile(t, "functions.yaml") {
-		address := c.ours
-		if address == "" || function.GetName() != tools.ProductName {
-			_, address = tools.StartFunction(t, function.GetName())
+func renderCommand(t *testing.T, dir string, flags ...string) *exec.Cmd {
+	t.Setenv("PRODUCT_BINARY", tools.Product(t))
+	return exec.Command(tools.InCheckout(t, "example", "render"), append([]string{dir}, flags...)...)
+}
+
+// TestReadme runs the make targets that the README begins with, and compares with what it says that they print.
+func TestReadme(t *testing.T) {
+	readme := string(tools.ReadFile(t, tools.InCheckout(t, "README.md")))
+	var want map[string]any
+	decodeYAML(t, regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(readme)[1], &want)
+	t.Setenv("PRODUCT_BINARY", tools.Product(t))
+	for _, target := range []string{"render-crossplane", "render-kratix"} {
+		if !strings.Contains(readme, "\nmake "+target) {
+			t.Errorf("the README does not show make %s", target)
 		}
-		function.SetAnnotations(map[string]string{
-			"render.crossplane.io/runtime":                    "Development",
-			"render.crossplane.io/runtime-development-target": address,
-		})
-		document, err := yaml.Marshal(function.Object)
-		if err != nil {
-			t.Fatal(err)
+		objects := cluster.Parse(t, tools.Output(t, exec.Command("make", "--no-print-directory", "-C", tools.InCheckout(t), target)))
+		spec, _ := objects[len(objects)-1].Object["spec"].(map[string]any)
+		if diff := cmp.Diff(want["workspaceTemplate"], spec["workspaceTemplate"]); diff != "" || spec["workspaceTemplate"] == nil {
+			t.Errorf("make %s: -README, +got:\n%s", target, diff)
 		}
-		stream = append(append(stream, "---\n"...), document...)
 	}
-	path = filepath.Join(t.TempDir(), "functions.yaml")
-	tools.WriteFile(t, path, stream)
-	return path
 }
 
-// edited returns a copy of composition.yaml with one piece of text replaced.
-func edited(t *testing.T, from, to string) (path string) {
-	t.Helper()
-	text := string(tools.ReadFile(t, "composition.yaml"))
-	if strings.Count(text, from) != 1 {
-		t.Fatalf("composition.yaml must have %q once", from)
+// Crossplane's CLI reads no other version up to 1.16, which is not pinned here.
+func TestFunctionsAreV1beta1(t *testing.T) {
+	files, err := filepath.Glob(tools.InCheckout(t, "example", "*", "functions.yaml"))
+	if err != nil || len(files) == 0 {
+		t.Fatalf("cannot find the examples' Functions: %v", err)
 	}
-	path = filepath.Join(t.TempDir(), "composition.yaml")
-	tools.WriteFile(t, path, []byte(strings.Replace(text, from, to, 1)))
-	return path
+	for _, file := range files {
+		for _, function := range cluster.ReadFile(t, file) {
+			if got := function.GetAPIVersion(); got != "pkg.crossplane.io/v1beta1" {
+				t.Errorf("%s: %s is %s", file, function.GetName(), got)
+			}
+		}
+	}
 }
 
 func TestBadPolicyStopsThePipeline(t *testing.T) {
-	cases := map[string]struct {
-		reason   string
-		example  string
-		c        composition
-		from, to string
-		want     string
-	}{
+	cases := map[string]struct{ reason, input, want string }{
 		"BadQuantity": {
-			reason:  "Crossplane does not validate input, so the function must, and name the field.",
-			example: "crossplane", from: "request: 4Gi", to: "request: 4GB",
-			want: "defaults.storage.request",
+			reason: "Crossplane does not validate input, so the function must, and name the field.",
+			input:  "defaults: {storage: {request: 4GB}}",
+			want:   "defaults.storage.request",
 		},
 		"MissingEnvironmentKey": {
-			reason:  "A mistyped key must not fall back to the built-in values.",
-			example: "crossplane-environment", from: "fromEnvironment: workspaceDefaults", to: "fromEnvironment: mistyped",
-			c:    composition{xrd: "../crossplane/xrd.yaml", required: "environmentconfig.yaml"},
-			want: "mistyped",
+			reason: "A mistyped key must not fall back to the built-in values.",
+			input:  "fromEnvironment: mistyped",
+			want:   "mistyped",
 		},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			t.Chdir(tools.InCheckout(t, "example", tc.example))
-			out, err := tc.c.command(t, edited(t, tc.from, tc.to)).CombinedOutput()
+			dir := t.TempDir()
+			if err := os.CopyFS(dir, os.DirFS(tools.InCheckout(t, "example", "crossplane-environment"))); err != nil {
+				t.Fatal(err)
+			}
+			path := filepath.Join(dir, "composition.yaml")
+			tools.WriteFile(t, path, []byte(strings.Replace(string(tools.ReadFile(t, path)), "fromEnvironment: workspaceDefaults", tc.input, 1)))
+			out, err := renderCommand(t, dir, "--required-resources=environmentconfig.yaml").CombinedOutput()
 			if err == nil || !strings.Contains(string(out), tc.want) {
 				t.Errorf("%s\nwant a failure that mentions %q, got %v:\n%s", tc.reason, tc.want, err, out)
 			}

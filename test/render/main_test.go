@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -22,11 +23,10 @@ var update = flag.Bool("update", false, "rewrite the expected output")
 // examples holds a way to run each folder of example/.
 var examples = map[string]func(t *testing.T) []byte{
 	"argocd":                  argoGenerate,
-	"crossplane":              composition{}.render,
-	"crossplane-devworkspace": composition{}.render,
-	"crossplane-environment":  composition{xrd: "../crossplane/xrd.yaml", required: "environmentconfig.yaml"}.render,
-	"crossplane-runtime":      renderAsDeployed,
-	"crossplane-v1":           composition{}.render,
+	"crossplane":              renderWith("--xrd=xrd.yaml"),
+	"crossplane-devworkspace": renderWith("--xrd=xrd.yaml"),
+	"crossplane-environment":  renderWith("--xrd=../crossplane/xrd.yaml", "--required-resources=environmentconfig.yaml"),
+	"crossplane-v1":           renderWith("--xrd=xrd.yaml"),
 	"do-not-disrupt":          decorate("--policy", "policy.yaml", "../stack.yaml"),
 	"flux":                    fluxAdmission,
 	"helm":                    helmTemplate,
@@ -55,7 +55,7 @@ func TestExamples(t *testing.T) {
 	}
 	for _, entry := range entries {
 		// Packages under test/e2e run these examples, as they need a cluster.
-		if !entry.IsDir() || entry.Name() == "karpenter" || entry.Name() == "audit" {
+		if !entry.IsDir() || slices.Contains([]string{"audit", "crossplane-runtime", "karpenter"}, entry.Name()) {
 			continue
 		}
 		t.Run(entry.Name(), func(t *testing.T) {
@@ -96,4 +96,9 @@ func onPath(t *testing.T, programs ...string) {
 	for _, program := range programs {
 		t.Setenv("PATH", filepath.Dir(program)+string(filepath.ListSeparator)+os.Getenv("PATH"))
 	}
+}
+
+func decode(t *testing.T, path string, into any) {
+	t.Helper()
+	decodeYAML(t, string(tools.ReadFile(t, path)), into)
 }

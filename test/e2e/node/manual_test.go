@@ -18,112 +18,249 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/workspace-defaults/function-workspace-defaults/test/cluster"
 	"github.com/workspace-defaults/function-workspace-defaults/test/node"
 	"github.com/workspace-defaults/function-workspace-defaults/test/operator"
+	"github.com/workspace-defaults/function-workspace-defaults/test/platform"
 	"github.com/workspace-defaults/function-workspace-defaults/test/tools"
 )
 
-var shellBlock = regexp.MustCompile("(?s)```shell\n(.*?)```")
+const gettingStarted = "getting-started.md"
 
-// TestManual runs the commands of the README and of the getting-started page, in their order.
-func TestManual(t *testing.T) {
+// readersStacks are the Stacks that run before the reader opens the manual.
+var readersStacks = map[string]string{"billing": "main", "orders": "main"}
+
+func TestManualWithCrossplane(t *testing.T) {
 	onNode(t, func(t *testing.T, n *node.Node) {
+		r := newReader(t, n, "example/kratix")
 		pushGenerator(t)
-		startCrossplane(t, n)
-		tn := startReadersFleet(t, n)
+		c := startCrossplane(t, n)
+		c.MustApply(t, example(t, "crossplane/functions.yaml")[0])
+		c.MustApply(t, slices.Concat(example(t, "crossplane/rbac.yaml"), example(t, "crossplane/xrd.yaml"))...)
+		c.awaitHealthy(t, "functions")
+		composition := cluster.Parse(t, r.mustRun("yq 'del(.spec.pipeline[-1])' example/crossplane/composition.yaml"))[0]
+		for _, xr := range requestsLike(t, "crossplane/xr.yaml", r.namespace, readersStacks) {
+			c.reconcileOnce(t, composition, xr, true)
+		}
+		r.awaitHost = r.awaitComposites
 
-		dir := t.TempDir()
-		if err := os.CopyFS(filepath.Join(dir, "example"), os.DirFS(tools.InCheckout(t, "example"))); err != nil {
-			t.Fatal(err)
-		}
-		path := []string{dir, filepath.Dir(tools.Path(t, "kubectl")), filepath.Dir(tools.Path(t, "yq")), os.Getenv("PATH")}
-		for _, block := range manualCommands(t) {
-			cmd := exec.Command("bash", "-euo", "pipefail", "-c", block)
-			cmd.Dir = dir
-			cmd.Env = slices.Concat(n.Kubectl(t).Env, []string{"GOBIN=" + dir, "PATH=" + strings.Join(path, ":")})
-			out, err := cmd.CombinedOutput()
-			t.Logf("%s\n%s", block, out)
-			if err != nil {
-				t.Fatalf("those commands fail: %v", err)
-			}
-			// A reader takes a moment too, and the next step may measure these pods.
-			tn.awaitMeasured()
-		}
-
-		pods := tn.pods()
-		if len(pods) != readersStacks+1 {
-			t.Errorf("want a pod for each of the reader's Stacks and for the composite, got %d", len(pods))
-		}
-		for _, pod := range pods {
-			resources := pod.Spec.Containers[0].Resources
-			// The composite's Stack is held, so its caps wait for the waves that the page leaves to its reader.
-			held := pod.Name == "website-workspace-0"
-			if resources.Requests.StorageEphemeral().IsZero() || resources.Limits.StorageEphemeral().IsZero() != held {
-				t.Errorf("%s has the wrong sizes: %v", pod.Name, resources)
-			}
-		}
+		r.followCalmPath()
+		r.follow("crossplane.md", "## The example")
 	})
 }
 
-// manualCommands returns the pages' blocks of commands, with those replaced that cannot run here as they are.
-func manualCommands(t *testing.T) (blocks []string) {
-	var text string
-	for _, page := range []string{"README.md", "docs/getting-started.md"} {
-		text += string(tools.ReadFile(t, tools.InCheckout(t, page)))
-	}
-	for command, replacement := range map[string]string{
-		// The pages edit the examples, so they run beside a copy of those.
-		"\ngo run ":     "\ngo run -C '" + tools.InCheckout(t) + "' ",
-		"\ngo install ": "\ngo install -C '" + tools.InCheckout(t) + "' ",
-		// CI runs the first, and TestPackage the second. The node already has the image.
-		"\nmake test":  "\n# make test",
-		"\nmake push ": "\n# make push ",
-		"--for 1h ":    "--for 2s ",
-		"--for 24h ":   "--for 2s ",
-	} {
-		if !strings.Contains(text, command) {
-			t.Fatalf("the pages no longer have %q", command)
+func TestManualWithKratix(t *testing.T) {
+	onNode(t, func(t *testing.T, n *node.Node) {
+		r := newReader(t, n, "example/crossplane")
+		kratix := platform.Install(t, n)
+		r.mustRun("yq 'del(.spec.workflows.resource.configure[0].spec.containers[-1])' example/kratix/promise.yaml | kubectl apply -f -")
+		kratix.Reconcile(t)
+		n.MustApply(t, requestsLike(t, "kratix/request.yaml", r.namespace, readersStacks)...)
+		kratix.Reconcile(t)
+		r.awaitHost = func() { kratix.Reconcile(t) }
+
+		r.followCalmPath()
+	})
+}
+
+func TestManualInAnIncident(t *testing.T) {
+	onNode(t, func(t *testing.T, n *node.Node) {
+		r := newReader(t, n, "")
+		for name := range readersStacks {
+			r.create(stack(name, "/share=97 /home/user=100"))
 		}
-		text = strings.ReplaceAll(text, command, replacement)
+		r.awaitMeasured(len(readersStacks))
+		fleet := newLiveFleet(t, n.Cluster, r.namespace)
+		fleet.expect("The fleet runs.", each(2, "billing", "orders"), nil)
+
+		// This leaves room for one workspace.
+		taken := fillDisk(t, 100*mebibyte)
+		r.awaitEviction()
+		r.follow(gettingStarted, "## Install")
+		commands := r.commands(gettingStarted, "## In an incident")
+		r.mustRun(commands[0])
+		// The suggestion says that the fleet does not fit. This stands for adding a node.
+		if err := os.Remove(taken); err != nil {
+			t.Fatal(err)
+		}
+		r.repeat(commands[1])
+
+		fleet.expect("Admission changes no Stack.", nil, nil)
+		r.awaitMeasured(len(readersStacks))
+		r.expectPods("a request and no cap", requestOnly)
+	})
+}
+
+// These match what sizesOfPod returns.
+var (
+	noSizes     = regexp.MustCompile(`^0 0 none$`)
+	requestOnly = regexp.MustCompile(`^\d+.i 0 none$`)
+	allSizes    = regexp.MustCompile(`^\d+.i \d+.i \d+.i$`)
+)
+
+// followCalmPath follows the first path of the getting-started page, and then the guide to caps.
+func (r *reader) followCalmPath() {
+	r.awaitMeasured(len(readersStacks))
+	fleet := newLiveFleet(r.t, r.Cluster, r.namespace)
+	fleet.expect("The fleet runs.", each(1, "billing", "orders"), nil)
+
+	r.follow(gettingStarted, "## Install")
+	r.follow(gettingStarted, "### 1. Add the step")
+	r.follow(gettingStarted, "### 2. Size it")
+	fleet.expect("Adding the step runs no pulumi up.", nil, nil)
+	r.expectPods("no sizes", noSizes)
+
+	r.follow(gettingStarted, "### 3. Release it")
+	fleet.expect("A release runs pulumi up once.", each(1, "billing", "orders"), nil)
+	r.expectPods("a request and no cap", requestOnly)
+
+	r.follow(gettingStarted, "### 4. Turn on alerts")
+	// The monitor is ready only while its samples succeed.
+	r.mustRun("kubectl --namespace " + auditNamespace + " rollout status deployment/audit --timeout=5m")
+
+	r.follow("caps.md", "## 1. Measure the peaks")
+	r.follow(gettingStarted, "### 3. Release it")
+	r.follow("caps.md", "## 3. Give them to admission")
+	fleet.expect("The caps run pulumi up once.", each(1, "billing", "orders"), nil)
+	r.expectPods("a request and both caps", allSizes)
+}
+
+// A reader runs the manual's commands in a copy of the examples, beside a stand-in for the operator.
+type reader struct {
+	*tenant
+	dir string
+	// otherHost marks the commands that are not for this reader.
+	otherHost string
+	// awaitHost returns once the host has acted on what was applied.
+	awaitHost func()
+}
+
+func newReader(t *testing.T, n *node.Node, otherHost string) *reader {
+	r := &reader{tenant: newTenant(t, n, "team-a", ""), dir: t.TempDir(), otherHost: otherHost, awaitHost: func() {}}
+	if err := os.CopyFS(filepath.Join(r.dir, "example"), os.DirFS(tools.InCheckout(t, "example"))); err != nil {
+		t.Fatal(err)
 	}
+	tools.WriteFile(t, filepath.Join(r.dir, "Makefile"), tools.ReadFile(t, tools.InCheckout(t, "Makefile")))
+	// The examples' Stacks need these.
+	r.mustRun("kubectl -n team-a create serviceaccount pulumi")
+	r.mustRun("kubectl -n team-a create secret generic pulumi --from-literal=accessToken=none")
+	tools.Repeat(t, time.Second, r.operate)
+	return r
+}
+
+// operate makes one pass of the operator.
+func (r *reader) operate(ctx context.Context) error {
+	resource := schema.GroupVersionResource{Group: "pulumi.com", Version: "v1", Resource: "stacks"}
+	stacks, err := r.Dynamic.Resource(resource).Namespace(r.namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
+	pods, err := r.Client.CoreV1().Pods(r.namespace).List(ctx, metav1.ListOptions{LabelSelector: workspacePods})
+	if err != nil {
+		return err
+	}
+	for _, pod := range pods.Items {
+		r.markIfInstalled(ctx, &pod)
+	}
+	for _, stack := range stacks.Items {
+		err = errors.Join(err, operator.Reconcile(ctx, r.Cluster, &stack))
+	}
+	return err
+}
+
+const workspacePods = "auto.pulumi.com/component=workspace"
+
+var shellBlock = regexp.MustCompile("(?s)```shell\n(.*?)```")
+
+// commands returns the blocks of commands between a heading and the next, less what cannot run here.
+func (r *reader) commands(page, heading string) (blocks []string) {
+	_, text, _ := strings.Cut(string(tools.ReadFile(r.t, tools.InCheckout(r.t, "docs", page))), "\n"+heading+"\n")
+	text, _, _ = strings.Cut(text, "\n##")
+	text = strings.NewReplacer(
+		"go install .", "go install -C '"+tools.InCheckout(r.t)+"' .",
+		// TestPackage pushes, and the node has the image already.
+		"make push examples", "make examples",
+		"--for 1h ", "--for 2s ",
+		"--for 24h ", "--for 2s ",
+	).Replace(text)
 	for _, match := range shellBlock.FindAllStringSubmatch(text, -1) {
-		blocks = append(blocks, match[1])
+		if r.otherHost == "" || !strings.Contains(match[1], r.otherHost) {
+			blocks = append(blocks, match[1])
+		}
+	}
+	if len(blocks) == 0 {
+		r.t.Fatalf("%s has no commands under %q", page, heading)
 	}
 	return blocks
 }
 
-const readersStacks = 2
-
-// startReadersFleet gives the reader what the pages ask for: some bare Stacks, and an operator that is a stand-in.
-func startReadersFleet(t *testing.T, n *node.Node) *tenant {
-	tn := newTenant(t, n, "team-a", "")
-	// The example's Stack needs these.
-	tools.Output(t, n.Kubectl(t, "create", "serviceaccount", "pulumi", "--namespace", tn.namespace))
-	tools.Output(t, n.Kubectl(t, "create", "secret", "generic", "pulumi", "--from-literal=accessToken=none", "--namespace", tn.namespace))
-	for i := range readersStacks {
-		tn.create(stack(fmt.Sprint("app-", i), "/share=60 /home/user=40"))
+func (r *reader) follow(page, heading string) {
+	for _, block := range r.commands(page, heading) {
+		if strings.Contains(block, "--check") {
+			r.repeat(block)
+			continue
+		}
+		r.mustRun(block)
+		r.awaitHost()
 	}
-
-	stacks := n.Dynamic.Resource(schema.GroupVersionResource{Group: "pulumi.com", Version: "v1", Resource: "stacks"}).Namespace(tn.namespace)
-	tools.Repeat(t, time.Second, func(ctx context.Context) error {
-		list, err := stacks.List(ctx, metav1.ListOptions{})
-		if err != nil {
-			return err
-		}
-		for _, stack := range list.Items {
-			err = errors.Join(err, operator.Reconcile(ctx, n.Cluster, &stack))
-		}
-		return err
-	})
-	tn.awaitMeasured()
-	return tn
 }
 
-// awaitMeasured waits until every workspace has installed, and the kubelet has figures for it.
-func (tn *tenant) awaitMeasured() {
+// repeat runs commands that end in a check until that passes, and no Stack is held.
+func (r *reader) repeat(commands string) {
+	var out []byte
+	defer func() { r.t.Logf("%s\n%s", commands, out) }()
+	tools.Eventually(r.t, "the check to pass", func(context.Context) (bool, error) {
+		var err error
+		out, err = r.shell(commands).CombinedOutput()
+		return err == nil && !strings.Contains(string(out), "Held"), nil
+	})
+}
+
+func (r *reader) mustRun(commands string) []byte {
+	r.t.Helper()
+	out := tools.Output(r.t, r.shell(commands))
+	r.t.Logf("%s\n%s", commands, out)
+	return out
+}
+
+func (r *reader) shell(commands string) *exec.Cmd {
+	path := []string{r.dir, filepath.Dir(tools.Path(r.t, "kubectl")), filepath.Dir(tools.Path(r.t, "yq")), os.Getenv("PATH")}
+	cmd := exec.Command("bash", "-euo", "pipefail", "-c", commands)
+	cmd.Dir = r.dir
+	cmd.Env = slices.Concat(r.Kubectl(r.t).Env, []string{"GOBIN=" + r.dir, "PATH=" + strings.Join(path, ":")})
+	return cmd
+}
+
+// awaitComposites waits until each composite has been composed by the latest revision of the Composition.
+func (r *reader) awaitComposites() {
+	const done = `
+latest=$(kubectl get compositionrevisions -o yaml | yq '.items | sort_by(.spec.revision) | .[-1]')
+[ "$(yq -o json '.spec.pipeline' <<<"$latest")" = "$(kubectl get composition infrastructure -o yaml | yq -o json .spec.pipeline)" ]
+kubectl -n team-a get infrastructures -o yaml | revision=$(yq .metadata.name <<<"$latest") yq -e '.items | all_c(
+	.spec.crossplane.compositionRevisionRef.name == strenv(revision) and
+	(.metadata.generation as $now | .status.conditions | any_c(.type == "Synced" and .status == "True" and .observedGeneration == $now)))'`
+	tools.Eventually(r.t, "Crossplane to compose", func(context.Context) (bool, error) { return r.shell(done).Run() == nil, nil })
+}
+
+// expectPods waits until each of the reader's Stacks has a pod with such sizes.
+func (r *reader) expectPods(what string, sizes *regexp.Regexp) {
+	r.t.Helper()
+	tools.Eventually(r.t, "every pod to have "+what, func(ctx context.Context) (bool, error) {
+		for name := range readersStacks {
+			pod, err := r.Client.CoreV1().Pods(r.namespace).Get(ctx, name+"-workspace-0", metav1.GetOptions{})
+			if err != nil || !isReady(pod) || !sizes.MatchString(sizesOfPod(pod)) {
+				return false, nil //nolint:nilerr // A pod is absent while it is replaced.
+			}
+		}
+		return true, nil
+	})
+	r.awaitMeasured(len(readersStacks))
+}
+
+// awaitMeasured waits until so many workspaces have installed, and the kubelet has figures for them.
+func (tn *tenant) awaitMeasured(count int) {
 	tn.t.Helper()
-	tn.await("every workspace to be measured", func(c census) bool {
-		r := tn.report()
-		return c.Installed == len(r.Workspaces) && r.measured(0) == c.Installed
+	tools.Eventually(tn.t, fmt.Sprint(count, " workspaces to be measured"), func(context.Context) (bool, error) {
+		return tn.report().measured(0) == count, nil
 	})
 }
