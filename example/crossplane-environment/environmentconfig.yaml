@@ -13,6 +13,3 @@ data:
         match:
           namespaces: [data-*]
         storage: {request: 12Gi, limit: 24Gi, emptyDirSizeLimit: 20Gi}
-    # One edit here reaches every Stack on the platform. Without this line it
-    # would run `pulumi up` on all of them at once.
-    rollout: OnChange

@@ -60,8 +60,8 @@ spec:
                       }
                     }' /kratix/input/object.yaml >/kratix/output/devworkspace.yaml
 
-              # This step cannot see which workspaces are running. OnChange keeps
-              # a change of the policy from restarting them.
+              # The policy is in args because editing a Promise re-runs its
+              # pipelines, and editing a ConfigMap does not.
               - name: workspace-defaults
                 image: registry.example.com/platform/function-workspace-defaults:v0.1.0
                 args:
@@ -74,7 +74,6 @@ spec:
                       storage:
                         request: 2Gi
                         projectsSize: 15Gi
-                    rollout: OnChange
                 securityContext:
                   runAsNonRoot: true
                   allowPrivilegeEscalation: false

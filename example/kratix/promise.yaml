@@ -62,19 +62,10 @@ spec:
                     }' /kratix/input/object.yaml >/kratix/output/stack.yaml
 
               # This goes after every container that makes or edits a workspace.
-              # The policy is in args because editing a Promise re-runs its
-              # pipelines, and editing a ConfigMap does not.
+              # A policy is optional, and follows --policy-inline in args.
               - name: workspace-defaults
                 image: registry.example.com/platform/function-workspace-defaults:v0.1.0
-                args:
-                  - kratix
-                  - --policy-inline
-                  - |
-                    apiVersion: workspacedefaults.fn.crossplane.io/v1beta1
-                    kind: WorkspaceDefaults
-                    defaults:
-                      storage: {request: 3Gi, limit: 6Gi, emptyDirSizeLimit: 5Gi}
-                    rollout: OnChange
+                args: [kratix]
                 securityContext:
                   runAsNonRoot: true
                   allowPrivilegeEscalation: false

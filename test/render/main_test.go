@@ -30,8 +30,8 @@ var examples = map[string]func(t *testing.T) []byte{
 	"do-not-disrupt":          decorate("--policy", "policy.yaml", "../stack.yaml"),
 	"flux":                    fluxAdmission,
 	"helm":                    helmTemplate,
-	"kratix":                  runPipeline,
-	"kratix-devworkspace":     runPipeline,
+	"kratix":                  renderWith(),
+	"kratix-devworkspace":     renderWith(),
 	"kustomize":               kustomizeBuild,
 	"size-tiers":              decorate("--policy", "policy.yaml", "stacks.yaml"),
 }
@@ -96,9 +96,4 @@ func onPath(t *testing.T, programs ...string) {
 	for _, program := range programs {
 		t.Setenv("PATH", filepath.Dir(program)+string(filepath.ListSeparator)+os.Getenv("PATH"))
 	}
-}
-
-func decode(t *testing.T, path string, into any) {
-	t.Helper()
-	decodeYAML(t, string(tools.ReadFile(t, path)), into)
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/workspace-defaults/function-workspace-defaults/test/tools"
 )
 
-// renderWith renders the Composition in the working directory, with these flags for Crossplane's CLI.
+// renderWith runs example/render on the Composition or Promise in the working directory.
 func renderWith(flags ...string) func(*testing.T) []byte {
 	return func(t *testing.T) []byte {
 		return tools.Output(t, renderCommand(t, ".", flags...))
