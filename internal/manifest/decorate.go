@@ -9,7 +9,6 @@ import (
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest/document"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
-	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
 )
 
 // Decorate plans and checks the additions to a file's content.
@@ -73,7 +72,6 @@ func (d *decorator) decorate(p part) (string, error) {
 		}
 		return "", nil
 	}
-	d.checkKind(shown)
 	shown.Root, shown.Ours = d.withoutEncryptedItems(shown), ours
 	edits, err := d.planner.Plan(shown)
 	switch {
@@ -131,18 +129,6 @@ var (
 func (d *decorator) fits(text string) bool {
 	mentioned := func(group string) bool { return strings.Contains(text, group) }
 	return len(text) <= maxObjectSize || slices.ContainsFunc(d.groups, mentioned) && listKind.MatchString(text)
-}
-
-// kindName matches the name of every kind in our API groups.
-var kindName = regexp.MustCompile(`^[A-Z][a-z][A-Za-z0-9]*$`)
-
-// checkKind warns of a mistyped kind, such as "stack", which the planner would pass over in silence.
-func (d *decorator) checkKind(doc Document) {
-	kind := object.StringAt(doc.Root, "kind")
-	if kind != "" && inGroups(object.StringAt(doc.Root, "apiVersion"), d.groups) && !kindName.MatchString(kind) {
-		d.planner.Warn(doc.File, doc.LineOf(doc.Root.Get("kind")), plan.Unreadable,
-			"this kind is mistyped, so the object gets nothing: write it exactly as Kubernetes does, such as Stack or DevWorkspace")
-	}
 }
 
 // isOurs reports whether an object is in one of our API groups, may be so under

@@ -137,15 +137,16 @@ func TestParseOne(t *testing.T) {
 
 func TestParseOneErrors(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                    "p.yaml:1: expected one document, but it is empty",
-		"# comment\n---\n":    "p.yaml:1: expected one document, but it is empty",
-		"a: 1\n---\n\nb: 2\n": "p.yaml:4: expected one document, but a second starts here",
-		"{}\n{}":              "p.yaml:2: expected one document, but a second starts here",
-		"a: 1\na: 2\n":        `p.yaml:2: duplicate key "a": keep one of the two`,
-		"a:\n\tb: 1\n":        "p.yaml:2: invalid YAML or JSON: found character that cannot start any token",
+		"":                           "p.yaml:1: expected one document, but it is empty",
+		"# comment\n---\n":           "p.yaml:1: expected one document, but it is empty",
+		"a: 1\n---\n\nb: 2\n":        "p.yaml:4: expected one document, but a second starts here",
+		strings.Repeat("#", 4<<20+1): "p.yaml:1: the document is larger than the limit of 4 MiB",
+		"{}\n{}":                     "p.yaml:2: expected one document, but a second starts here",
+		"a: 1\na: 2\n":               `p.yaml:2: duplicate key "a": keep one of the two`,
+		"a:\n\tb: 1\n":               "p.yaml:2: invalid YAML or JSON: found character that cannot start any token",
 	} {
 		if _, err := manifest.ParseOne("p.yaml", []byte(text)); errorText(err) != want {
-			t.Errorf("ParseOne(%q) error = %q, want %q", text, errorText(err), want)
+			t.Errorf("ParseOne(%.40q) error = %q, want %q", text, errorText(err), want)
 		}
 	}
 }

@@ -103,6 +103,9 @@ func parseAll(name string, data []byte, allowDuplicates bool) ([]Document, error
 
 // ParseOne parses a file that holds exactly one document, such as a policy.
 func ParseOne(name string, data []byte) (object.Node, error) {
+	if len(data) > maxObjectSize {
+		return nil, &Error{File: name, Line: 1, Err: errTooLarge}
+	}
 	all, err := ParseAll(name, data)
 	switch {
 	case err != nil:

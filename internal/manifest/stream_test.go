@@ -51,24 +51,6 @@ func TestOtherDocumentsAreShownButNotChanged(t *testing.T) {
 	}
 }
 
-func TestMistypedKinds(t *testing.T) {
-	for text, want := range map[string]int{
-		ours + "kind: Program":            0,
-		ours + "kind: stack":              1,
-		ours + "kind: STACK":              1,
-		ours + "kind: Stack.":             1,
-		ours + "kind: ' Stack '":          1,
-		ours + "kind: Ｓｔａｃｋ":              1,
-		"apiVersion: a.org/v1\nkind: vpc": 0,
-	} {
-		p := manifesttest.NewPlanner("a: 1")
-		_, err := manifesttest.Rewrite("f.yaml", []byte(text), p)
-		if err != nil || len(p.Warnings) != want || want > 0 && !strings.HasPrefix(p.Warnings[0], "f.yaml:2: this kind is mistyped") {
-			t.Errorf("Rewrite(%q): error %v, warnings %q; want %d", text, err, p.Warnings, want)
-		}
-	}
-}
-
 func TestWhollyEncrypted(t *testing.T) {
 	// These are as long as "v1" and "pulumi.com/v1".
 	const text = `apiVersion: ENC[AES256_GCM,data:AAA=,iv:AA==,tag:AA==,type:str]

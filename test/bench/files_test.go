@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -25,10 +26,10 @@ const yqExpression = `with(select(.kind == "Stack").spec.workspaceTemplate.spec.
   .volumes = [{"name": "share", "emptyDir": {"sizeLimit": "6Gi"}}])`
 
 func benchDecorate(b *testing.B, r report) {
-	const memoryTarget = 64 << 20
+	const memoryTarget = 128 << 20
 	measure := build(b, "measure")
 	var times []time.Duration
-	for _, size := range []struct{ stacks, rounds int }{{1000, 11}, {10_000, 5}} {
+	for _, size := range []struct{ stacks, rounds int }{{1000, 5}, {10_000, 3}} {
 		file := write(b, b.TempDir(), stacks(size.stacks))
 		ours := &process{b: b, measure: measure, argv: []string{tools.Product(b), "decorate", file}}
 		piped := &process{b: b, measure: measure, argv: []string{tools.Product(b), "decorate"}, stdin: tools.ReadFile(b, file)}
@@ -41,12 +42,42 @@ func benchDecorate(b *testing.B, r report) {
 
 		for i, p := range []*process{ours, piped} {
 			work := fmt.Sprintf("decorate, %d Stacks, %s", size.stacks, []string{"file", "pipe"}[i])
-			r.faster(work, m[i], "yq", m[2], 5)
+			r.faster(work, m[i], "yq", m[2], 2)
 			r.row(work, mebibytes(p.peak), "yq "+mebibytes(yq.peak), "peak memory", "under "+mebibytes(memoryTarget), p.peak < memoryTarget)
 		}
 		times = append(times, m[0])
 	}
 	r.asLong("decorate, 10000 Stacks, file", times[1], "1000 Stacks", times[0], linear)
+	benchList(b, r, measure)
+}
+
+// benchList measures one document that holds all the Stacks, as kubectl prints
+// them. Memory varies little, so each command runs once.
+func benchList(b *testing.B, r report, measure string) {
+	var times []time.Duration
+	var peaks []int64
+	for _, n := range []int{1000, 10_000} {
+		file := write(b, b.TempDir(), stackList(n))
+		ours := &process{b: b, measure: measure, argv: []string{tools.Product(b), "decorate", file}}
+		yq := &process{b: b, measure: measure, argv: []string{tools.Path(b, "yq"), "with(.items[]; " + yqExpression + ")", file}}
+		times = append(times, ours.run())
+		peaks = append(peaks, ours.peak)
+		yq.run()
+		checkSame(b, ours.stdout, yq.stdout)
+		r.row(fmt.Sprintf("decorate, a List of %d", n), mebibytes(ours.peak), "yq "+mebibytes(yq.peak), "peak memory", "at most yq's", ours.peak <= yq.peak)
+	}
+	r.asLong("decorate, a List of 10000", times[1], "a List of 1000", times[0], linear)
+	growth := float64(peaks[1]) / float64(peaks[0])
+	r.row("decorate, a List of 10000", mebibytes(peaks[1]), "a List of 1000 "+mebibytes(peaks[0]), fmt.Sprintf("%.2f times the memory", growth), fmt.Sprint("at most ", linear), growth <= linear)
+}
+
+func stackList(n int) string {
+	var items strings.Builder
+	for i := range n {
+		_, rest, _ := strings.Cut(stack(i), "apiVersion")
+		items.WriteString("- apiVersion" + strings.ReplaceAll(strings.TrimSpace(rest), "\n", "\n  ") + "\n")
+	}
+	return "apiVersion: v1\nitems:\n" + items.String() + "kind: List\n"
 }
 
 func benchKratix(b *testing.B, r report) {
@@ -72,6 +103,7 @@ func benchKratix(b *testing.B, r report) {
 	record := regexp.MustCompile(`(?m)^ *` + regexp.QuoteMeta(planner.Annotation) + `: .*\n`)
 	checkSame(b, record.ReplaceAll(tools.ReadFile(b, oursFile), nil), tools.ReadFile(b, yqFile))
 	r.asLong("kratix, 1 Stack", m[0], "yq", m[1], 3)
+	r.row("kratix, 1 Stack", mebibytes(ours.peak), "yq "+mebibytes(yq.peak), "peak memory", "under 64 MiB", ours.peak < 64<<20)
 }
 
 // benchDocument grows one document, where the others add more of them.

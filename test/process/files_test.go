@@ -49,3 +49,22 @@ func TestABrokenNeighbourStopsAWrappedStack(t *testing.T) {
 		}
 	}
 }
+
+func TestAMistypedKindGetsOneWarning(t *testing.T) {
+	t.Parallel()
+	const workspace = "{apiVersion: workspace.devfile.io/v1alpha2, kind: Devworkspace}"
+	for text, want := range map[string]int{
+		workspace: 1,
+		"{apiVersion: v1, kind: List, items: [" + workspace + "]}": 1,
+		"{apiVersion: pulumi.com/v1, kind: STACK}":                 1,
+		"{apiVersion: pulumi.com/v1, kind: ' Stack.'}":             1,
+		"{apiVersion: pulumi.com/v1, kind: Ｓｔａｃｋ}":                 1,
+		"{apiVersion: pulumi.com/v1, kind: Program}":               0,
+		"{apiVersion: example.org/v1, kind: stack}":                0,
+	} {
+		got := execute(t, t.TempDir(), text, "decorate")
+		if got.code != 0 || got.stdout != text || strings.Count(got.stderr, "kind is mistyped") != want {
+			t.Errorf("%s: want it unchanged, with %d warnings; got %+v", text, want, got)
+		}
+	}
+}
