@@ -20,6 +20,7 @@ const (
 	reasonHeld          = "Held"
 	reasonNoWorkspaces  = "NoWorkspaces"
 	reasonWarnings      = "Warnings"
+	reasonNoWarnings    = "NoWarnings"
 	reasonInvalidPolicy = "InvalidPolicy"
 	reasonTooLarge      = "ResponseTooLarge"
 )
@@ -36,6 +37,9 @@ func conditionOf(run *planner.Run, policySource string) condition {
 	case run.Totals.Empty():
 		c.reason = reasonNoWorkspaces
 		c.message = fmt.Sprintf("Policy from %s: found no workspace. If there should be one, put this step after the step that generates it.", policySource)
+	}
+	if run.HowToRelease != "" {
+		c.message += " " + run.HowToRelease + "."
 	}
 	c.message += section("Warnings", warnings) + section("Held", run.Holds) + section("Notes", run.Findings.Messages(plan.Note))
 	return c

@@ -27,12 +27,7 @@ func decorate(req *fnv1.RunFunctionRequest, p *policy.Policy) *planner.Run {
 			History: planner.Observed(observed),
 		}
 		for result := range run.Plan(doc) {
-			apply(doc.Root, result.Edits())
-			workspace := result.Path.Find(doc.Root)
-			omit(workspace, result.Omit)
-			if result.Annotation != "" {
-				annotate(workspace, planner.Annotation, result.Annotation)
-			}
+			apply(doc.Root, result.EditsWithRecord())
 		}
 	}
 	return run

@@ -12,7 +12,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
-	"github.com/workspace-defaults/function-workspace-defaults/internal/planner"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/record"
 	"github.com/workspace-defaults/function-workspace-defaults/test/cases"
 )
 
@@ -122,7 +122,8 @@ func TestOnChange(t *testing.T) {
 
 	f.reconcile(onChange("1Gi"), "a", "b", "wrapped")
 	f.wantRequests(map[string]string{"a": "1Gi", "b": "1Gi", "old": "", "wrapped": "1Gi", "wrapped-old": ""})
-	f.wantCondition(reasonHeld, `Held: Stack "old" keeps the defaults it has until its spec changes: it has no sizes, and would get request 1Gi, limit 8Gi, cache size limit 6Gi, share size limit 6Gi. Stack "wrapped-old" keeps`)
+	f.wantCondition(reasonHeld, `Held: Stack "old" keeps the defaults it has until its spec changes: it has no sizes, and would get request 1Gi. Stack "wrapped-old" keeps`)
+	f.wantCondition(reasonHeld, "add release: [{percent: 100}] to the policy")
 
 	f.reconcile(onChange("2Gi"))
 	f.reconcile("rollout: OnChange\nprofiles: [{name: all, skip: true}]")
@@ -171,22 +172,23 @@ func TestHoldNeverBreaksThePod(t *testing.T) {
 }
 
 func TestForgedRecords(t *testing.T) {
-	record := func(f *fleet) string {
-		return object.StringAt(f.workspace("a"), "metadata", "annotations", planner.Annotation)
+	recordOf := func(f *fleet) string {
+		return object.StringAt(f.workspace("a"), "metadata", "annotations", record.Annotation)
 	}
-	f := newFleet(t, map[string]string{"a": "{apiVersion: pulumi.com/v1, kind: Stack, metadata: {annotations: {" + planner.Annotation + ": forged}}, spec: {branch: main}}"})
+	f := newFleet(t, map[string]string{"a": "{apiVersion: pulumi.com/v1, kind: Stack, metadata: {annotations: {" + record.Annotation + ": forged}}, spec: {branch: main}}"})
 	f.reconcile("rollout: OnChange\nprofiles: [{name: all, skip: true}]", "a")
-	genuine := record(f)
+	genuine := recordOf(f)
 	if !strings.HasPrefix(genuine, `{"v":1,`) {
 		t.Fatalf("the copy in desired state is still there: %s", genuine)
 	}
 
 	// One that reached the cluster before our step was added.
 	live := f.live["a"].GetResource()
-	annotate(view(live), planner.Annotation, strings.TrimSuffix(genuine, "}")+`,"added":[["spec","serviceAccountName"],["status","secret"]]}`)
+	forged := object.NewString(strings.TrimSuffix(genuine, "}") + `,"added":[["spec","serviceAccountName"],["status","secret"]]}`)
+	apply(view(live), []object.Edit{{Parent: record.Path[:2], Key: record.Annotation, Value: forged}})
 	live.Fields["status"] = structpb.NewStructValue(toStruct(t, "{secret: a}"))
 	f.reconcile("rollout: OnChange")
-	if record(f) != genuine || f.workspace("a").Get("status") != nil {
+	if recordOf(f) != genuine || f.workspace("a").Get("status") != nil {
 		t.Errorf("the forged record had an effect: %v", f.live["a"])
 	}
 }

@@ -64,6 +64,9 @@ func (f *function) RunFunction(_ context.Context, req *fnv1.RunFunctionRequest) 
 	limited := fits(rsp)
 	run := decorate(req, src.policy)
 	conditionOf(run, src.name).report(rsp, xr)
+	if !object.Absent(object.Lookup(xr, "spec", "claimRef")) {
+		rsp.Conditions = append(rsp.Conditions, claimCondition(run.Findings))
+	}
 
 	if limited && !fits(rsp) {
 		size := proto.Size(rsp)

@@ -118,31 +118,6 @@ func apply(root object.Node, edits []object.Edit) {
 	}
 }
 
-// omit removes map fields in place, in the order given.
-func omit(obj object.Node, paths []object.Path) {
-	for _, path := range paths {
-		last := len(path) - 1
-		parent := path[:last].Find(obj).(pbNode).value
-		delete(parent.GetStructValue().GetFields(), path[last].Key)
-	}
-}
-
-// annotate sets an annotation, replacing any value that it has. It leaves an
-// object alone whose metadata is not an object: the cluster refuses that anyway.
-func annotate(obj object.Node, key, value string) {
-	holder := obj.(pbNode).value.GetStructValue()
-	for _, field := range []string{"metadata", "annotations"} {
-		if object.Absent(pbNode{holder.GetFields()[field]}) {
-			setField(holder, field, structpb.NewStructValue(&structpb.Struct{}))
-		}
-		holder = holder.GetFields()[field].GetStructValue()
-		if holder == nil {
-			return
-		}
-	}
-	setField(holder, key, structpb.NewStringValue(value))
-}
-
 // setField also works on an empty Struct, which has no map yet.
 func setField(s *structpb.Struct, key string, value *structpb.Value) {
 	if s.Fields == nil {

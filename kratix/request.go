@@ -1,62 +1,55 @@
 package kratix
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"sigs.k8s.io/yaml"
 )
 
-// request is what the step reads of a request's status.
+// request is what the step reads of the request, or of the Promise in a promise workflow.
+// Under a dry run it has the real request's name, which the environment does not.
 type request struct {
-	// Kratix keeps the time of the last successful run in two places.
-	LastSuccess string `json:"lastSuccessfulConfigureWorkflowTime"`
-	Kratix      struct {
-		Workflows workflows `json:"workflows"`
-	} `json:"kratix"`
-	Ours json.RawMessage `json:"workspaceDefaults"`
+	Metadata struct {
+		Name      string            `json:"name"`
+		Namespace string            `json:"namespace"`
+		Labels    map[string]string `json:"labels"`
+	} `json:"metadata"`
+	Status struct {
+		Kratix struct {
+			Workflows struct {
+				Pipelines []pipelineName `json:"pipelines"`
+			} `json:"workflows"`
+		} `json:"kratix"`
+		Ours json.RawMessage `json:"workspaceDefaults"`
+	} `json:"status"`
 }
 
-// workflows is what Kratix says about a request's runs.
-type workflows struct {
-	Pipelines []struct {
-		Name string `json:"name"`
-	} `json:"pipelines"`
-	LastSuccess string `json:"lastSuccessfulConfigureWorkflowTime"`
+type pipelineName struct {
+	Name string `json:"name"`
 }
 
-// readRequest reads the status of the request in Kratix's input directory.
+// readRequest reads the request in Kratix's input directory.
 func readRequest(inputDir string) (request, error) {
 	path := filepath.Join(inputDir, "object.yaml")
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return request{}, fmt.Errorf("cannot read the request: %w; name its directory with --input-dir", err)
 	}
-	var object struct {
-		Status request `json:"status"`
-	}
-	if err := yaml.Unmarshal(text, &object); err != nil {
+	var r request
+	if err := yaml.Unmarshal(text, &r); err != nil {
 		return request{}, fmt.Errorf("%s: %w; no step may change this file", path, err)
 	}
-	return object.Status, nil
+	return r, nil
 }
 
-// lastSuccess returns when the workflow last ran to its end, or "" if it never has.
-func (r request) lastSuccess() string {
-	return cmp.Or(r.Kratix.Workflows.LastSuccess, r.LastSuccess)
-}
-
-// pipelines returns the names of the Promise's pipelines, in the order in which they run.
-// An older Kratix lists none.
-func (r request) pipelines() []string {
-	var names []string
-	for _, p := range r.Kratix.Workflows.Pipelines {
-		names = append(names, p.Name)
-	}
-	return names
+// hasRetired reports whether the Promise no longer has a pipeline. An older Kratix lists none.
+func (r request) hasRetired(pipeline string) bool {
+	listed := r.Status.Kratix.Workflows.Pipelines
+	return len(listed) > 0 && !slices.Contains(listed, pipelineName{pipeline})
 }
 
 // isSuspended reports whether an earlier step has told Kratix to suspend or retry

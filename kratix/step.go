@@ -7,15 +7,21 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/decorate"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest/files"
-	"github.com/workspace-defaults/function-workspace-defaults/internal/planner"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/policy"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/report"
 )
+
+// promiseWorkflow is the type of workflow that runs for the Promise itself.
+const promiseWorkflow = "promise"
 
 // Step is one run of the pipeline step.
 type Step struct {
@@ -29,11 +35,16 @@ type Step struct {
 	// PolicyFile or PolicyInline gives the policy. With neither, the built-in one applies.
 	PolicyFile   *string
 	PolicyInline *string
-	// InputDir holds the request, in object.yaml. If it is empty, nothing is held back.
+	// InputDir holds the request, in object.yaml. If it is empty, every workspace is new.
 	InputDir string
-	// Pipeline is Kratix's KRATIX_PIPELINE_NAME, and DryRun its KRATIX_DRY_RUN.
+	// Promise and Pipeline are Kratix's KRATIX_PROMISE_NAME and KRATIX_PIPELINE_NAME.
+	Promise  string
 	Pipeline string
-	DryRun   bool
+	// DryRun is Kratix's KRATIX_DRY_RUN. Such a run is planned like any other, and says so.
+	DryRun bool
+	// Kubeconfig names the cluster and the namespace of the request's Works. Without it, they
+	// are read with the pod's own account. Outside a pod, every workspace is then new.
+	Kubeconfig string
 }
 
 // Run decorates the output directory in place, and writes its messages to log.
@@ -50,25 +61,39 @@ func (s Step) Run(log io.Writer) error {
 	if err := checkDir(s.OutputDir, "--output-dir"); err != nil {
 		return err
 	}
-	file, ledger, err := s.readStatus()
+	var req request
+	if s.InputDir != "" {
+		req, err = readRequest(s.InputDir)
+		if err != nil {
+			return err
+		}
+	}
+	file, err := s.readStatus()
 	if err != nil {
 		return err
 	}
+	shipped, err := s.readHistory(req)
+	if err != nil {
+		return fmt.Errorf("cannot read the Works that say what was shipped before, so nothing is written: %w", err)
+	}
+	// Without that sign, a record in the output may be one that a tenant wrote.
+	shipped.restarted = file == nil || file.fields[statusKey] != nil
 
 	run := decorate.NewRun(p, "")
-	if ledger != nil {
-		run.History, run.Inspect = ledger.past, ledger.remember
-	} else {
-		run.History, run.WhyNoHolds = planner.Unheld, "as there is no request whose status could keep a record"
-	}
+	run.HistoryOf = shipped.of
 	changes, err := files.Plan([]string{s.OutputDir}, run)
 	if err != nil {
 		return err
 	}
-	// The status is written first, as a restarted step needs the record to recognise its own output.
-	outcome, err := s.writeStatus(file, ledger, run.Run)
-	if err != nil {
-		return err
+	outcome := summarize(run.Run, s.MetadataDir != "" && isSuspended(s.MetadataDir))
+	if s.DryRun {
+		outcome.Message = "dry run: " + outcome.Message
+	}
+	// The status is written first, as it tells a restarted step that the output may be its own.
+	if file != nil {
+		if err := file.write(newStatus(req, cmp.Or(s.Pipeline, "default"), outcome)); err != nil {
+			return err
+		}
 	}
 	changed, err := changes.Write()
 	if err != nil {
@@ -79,47 +104,42 @@ func (s Step) Run(log io.Writer) error {
 	return nil
 }
 
-// readStatus returns status.yaml and the pipeline's record. Either is nil if the run keeps none.
-func (s Step) readStatus() (*statusFile, *ledger, error) {
+// readStatus returns status.yaml, or nil if the run reports no status.
+func (s Step) readStatus() (*statusFile, error) {
 	// A Promise's status takes no key of ours.
-	if s.WorkflowType == "promise" || s.MetadataDir == "" {
-		return nil, nil, nil
+	if s.WorkflowType == promiseWorkflow || s.MetadataDir == "" {
+		return nil, nil
 	}
 	if err := checkDir(s.MetadataDir, "--metadata-dir"); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	file, err := readStatusFile(filepath.Join(s.MetadataDir, "status.yaml"))
-	if err != nil || s.InputDir == "" {
-		return file, nil, err
-	}
-	req, err := readRequest(s.InputDir)
-	if err != nil {
-		return nil, nil, err
-	}
-	return file, newLedger(cmp.Or(s.Pipeline, "default"), req, file, s.DryRun), nil
+	return readStatusFile(filepath.Join(s.MetadataDir, "status.yaml"))
 }
 
-// writeStatus sums up the run, and stores that with the record. The record's faults are
-// reported only if the policy holds changes back, as nothing else reads it.
-func (s Step) writeStatus(file *statusFile, l *ledger, run *planner.Run) (summary, error) {
-	suspended := s.MetadataDir != "" && isSuspended(s.MetadataDir)
-	if l != nil {
-		faults := l.close(!suspended && !s.DryRun)
-		if run.Policy().Rollout == policy.OnChange {
-			run.Findings = append(run.Findings, faults...)
+// readHistory returns what the request has shipped. That is nothing outside a Kratix pod.
+func (s Step) readHistory(req request) (*history, error) {
+	h := &history{pipeline: s.Pipeline, outputDir: s.OutputDir, shipped: map[kindAndName][]shipment{}}
+	inPipeline := os.Getenv("KUBERNETES_SERVICE_HOST") != "" && s.WorkflowType != "" && s.InputDir != ""
+	if s.Kubeconfig == "" && !inPipeline {
+		return h, nil
+	}
+	selector := labels.Set{typeLabel: "resource", promiseLabel: cmp.Or(s.Promise, req.Metadata.Labels[promiseLabel]), nameLabel: req.Metadata.Name}
+	if s.WorkflowType == promiseWorkflow {
+		selector = labels.Set{typeLabel: promiseWorkflow, promiseLabel: cmp.Or(s.Promise, req.Metadata.Name)}
+	}
+	if slices.Contains(slices.Collect(maps.Values(selector)), "") {
+		return nil, errors.New("it is unknown whose they are; set KRATIX_PROMISE_NAME, and give --input-dir an object.yaml with the request's name")
+	}
+	works, err := listWorks(s.Kubeconfig, selector, req.Metadata.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	for _, w := range works {
+		if err := h.add(w); err != nil {
+			return nil, err
 		}
 	}
-
-	outcome := summarize(run, suspended)
-	switch {
-	case file == nil:
-		return outcome, nil
-	case l == nil:
-		return outcome, file.write(status{summary: outcome})
-	case l.isWritten():
-		return outcome, nil
-	}
-	return outcome, file.write(l.status(outcome))
+	return h, nil
 }
 
 // checkDir fails unless path is a directory. Its error names the flag that sets it.

@@ -10,13 +10,12 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/workspace-defaults/function-workspace-defaults/internal/planner"
-	"github.com/workspace-defaults/function-workspace-defaults/test/cases"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/record"
 )
 
 const (
 	stack     = "# generated\napiVersion: pulumi.com/v1\nkind: Stack\nmetadata: {name: a}\nspec:\n  stack: dev\n"
-	decorated = "# generated\napiVersion: pulumi.com/v1\nkind: Stack\nmetadata: {name: a, annotations: {" + planner.Annotation + ": " + quotedRecord + `}}
+	decorated = "# generated\napiVersion: pulumi.com/v1\nkind: Stack\nmetadata: {name: a, annotations: {" + record.Annotation + ": " + quotedRecord + `}}
 spec:
   stack: dev
   workspaceTemplate:
@@ -35,7 +34,7 @@ spec:
             emptyDir:
               sizeLimit: 6Gi
 `
-	quotedRecord = `"{\"v\":1,\"spec\":\"93990a8db753029fb15f75a5557dfad7\",\"by\":\"decorate\",\"noNamespace\":true,\"added\":[` +
+	quotedRecord = `"{\"v\":1,\"spec\":\"93990a8db753029fb15f75a5557dfad7\",\"by\":\"kratix\",\"noNamespace\":true,\"added\":[` +
 		inPod + `\"containers\",{\"name\":\"pulumi\"},\"resources\",\"requests\",\"ephemeral-storage\"],` +
 		inPod + `\"containers\",{\"name\":\"pulumi\"},\"resources\",\"limits\",\"ephemeral-storage\"],` +
 		inPod + `\"volumes\",{\"name\":\"share\"},\"emptyDir\",\"sizeLimit\"]]}"`
@@ -46,6 +45,16 @@ spec:
   holds: []
   message: 1 workspace requesting 4Gi of disk
   notes: []
+  pipelines:
+    default:
+      diskRequested: 4Gi
+      held: 0
+      holds: []
+      message: 1 workspace requesting 4Gi of disk
+      notes: []
+      warnings: []
+      workspaces: 1
+  version: 2
   warnings: []
   workspaces: 1
 `
@@ -102,20 +111,17 @@ func TestRun(t *testing.T) {
 			changes: tree{path: decorated, status: "# theirs\nmessage: 'hi'\nport: 0755\n" + ourStatus + "last: on\n"},
 		},
 		"A folded scalar and a null in braces stay as they are.": {
-			before:  tree{path: decorated, status: "message: >\n  Run:\n    cmd\nb: {c: }\n"},
-			changes: tree{status: "message: >\n  Run:\n    cmd\nb: {c: }\n" + ourStatus},
+			before:  tree{path: stack, status: "message: >\n  Run:\n    cmd\nb: {c: }\n"},
+			changes: tree{path: decorated, status: "message: >\n  Run:\n    cmd\nb: {c: }\n" + ourStatus},
 		},
-		"An alias of our key keeps its value.": {before: tree{path: decorated, status: "workspaceDefaults: &w {a: 1}\nother: *w\n"}, changes: tree{status: "other:\n  a: 1\n" + ourStatus}},
-		"So does a status in JSON.":            {before: tree{path: decorated, status: `{"a": null}` + "\n"}, changes: tree{status: "a: null\n" + ourStatus}},
-		"So does a last line with no newline.": {before: tree{path: decorated, status: "a: |\n  b"}, changes: tree{status: "a: b\n" + ourStatus}},
+		"An alias of our key keeps its value.": {before: tree{path: stack, status: "workspaceDefaults: &w {a: 1}\nother: *w\n"}, changes: tree{path: decorated, status: "other:\n  a: 1\n" + ourStatus}},
+		"So does a status in JSON.":            {before: tree{path: stack, status: `{"a": null}` + "\n"}, changes: tree{path: decorated, status: "a: null\n" + ourStatus}},
+		"So does a last line with no newline.": {before: tree{path: stack, status: "a: |\n  b"}, changes: tree{path: decorated, status: "a: b\n" + ourStatus}},
 		"A suspended pipeline may have no output yet.": {
 			step: Step{WorkflowType: "promise"}, before: tree{"metadata/workflow-control.yaml": "retryAfter: 1m"}, log: "suspended or will retry",
 		},
-		"OnChange says that it needs a request.": {
-			step: Step{WorkflowType: "promise", PolicyInline: new(cases.Policy("rollout: OnChange"))}, before: tree{path: stack}, changes: tree{path: decorated}, log: "holds nothing back",
-		},
 		"A missing request writes nothing.":   {step: Step{InputDir: "nowhere"}, before: tree{path: stack}, failure: "--input-dir"},
-		"An empty status is no fault.":        {before: tree{path: decorated, status: "---\n"}, changes: tree{status: ourStatus}},
+		"An empty status is no fault.":        {before: tree{path: stack, status: "---\n"}, changes: tree{path: decorated, status: ourStatus}},
 		"A Promise's status takes no key.":    {step: Step{WorkflowType: "promise"}, before: tree{path: stack}, changes: tree{path: decorated}},
 		"A delete is left alone, regardless.": {step: Step{Action: "delete", PolicyInline: badPolicy}, before: tree{path: stack}, log: "nothing to do"},
 		"No workspace is a hint, not a failure.": {

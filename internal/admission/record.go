@@ -19,7 +19,7 @@ const Label = Annotation
 const recordVersion = 1
 
 // Record says which of a pod's sizes were added at admission. The pod holds their
-// values. It is stored data: docs/formats.md gives the format, and a change
+// values. It is stored data: docs/admission.md gives the format, and a change
 // needs a new version and a reader for this one.
 type Record struct {
 	Version int `json:"v"`

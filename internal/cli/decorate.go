@@ -32,9 +32,9 @@ func (c *decorateCmd) Run(s streams) error {
 		return err
 	}
 	run := decorate.NewRun(policy, c.Namespace)
-	run.WhyNoHolds = "so every workspace gets today's defaults; only the Crossplane function and the Kratix step can hold one"
+	run.NotesNoHolds = true
 	if c.Record {
-		run.History = planner.Unheld
+		run.HistoryOf = func(string) planner.History { return planner.Stateless }
 	}
 	var changed []string
 	if c.Write {

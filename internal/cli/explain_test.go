@@ -6,7 +6,7 @@ import (
 )
 
 func TestExplainFlags(t *testing.T) {
-	const stack, promise = " ../../example/stack.yaml", " ../../example/kratix/promise.yaml"
+	const stack, promise = " ../../example/stack.yaml", " ../../example/crossplane-environment/environmentconfig.yaml"
 	for _, c := range []struct {
 		reason, args string
 		code         int

@@ -16,10 +16,10 @@ import (
 // Run is one pass over some files. It implements manifest.Planner.
 type Run struct {
 	*planner.Run
-	// History, if set, says what each workspace was given before. Each then gets a record.
-	History planner.History
-	// WhyNoHolds, if set, ends the note that a policy with rollout OnChange gets.
-	WhyNoHolds string
+	// HistoryOf, if set, returns the history of a file's workspaces. Each then gets a record.
+	HistoryOf func(file string) planner.History
+	// NotesNoHolds asks for a note if the policy says OnChange, which this run cannot honour.
+	NotesNoHolds bool
 	// Inspect, if set, sees each result, which is valid only during the call.
 	Inspect func(manifest.Document, planner.Result)
 }
@@ -54,11 +54,15 @@ func (r *Run) Plan(doc manifest.Document) ([]object.Edit, error) {
 		r.Use(own)
 	}
 	subject := func(t planner.Target) plan.Subject { return Subject(doc, t) }
+	var history planner.History
+	if r.HistoryOf != nil {
+		history = r.HistoryOf(doc.File)
+	}
 	var edits []object.Edit
 	var krmResults []object.Node
 	// A List's edits are all held at once, so equal ones share their value.
 	latest := map[string]object.Node{}
-	for result := range r.Run.Plan(planner.Document{Root: doc.Root, Subject: subject, History: r.History, Partial: doc.Partial}) {
+	for result := range r.Run.Plan(planner.Document{Root: doc.Root, Subject: subject, History: history, Partial: doc.Partial}) {
 		for _, edit := range result.EditsWithRecord() {
 			if object.Equal(latest[edit.Key], edit.Value) {
 				edit.Value = latest[edit.Key]
@@ -81,9 +85,10 @@ func (r *Run) Plan(doc manifest.Document) ([]object.Edit, error) {
 
 // noteNoHolds says once that the policy asks for holds which this run cannot give.
 func (r *Run) noteNoHolds() {
-	if r.WhyNoHolds != "" && r.Policy().Rollout == policy.OnChange {
-		r.Findings = append(r.Findings, plan.Finding{Code: plan.NoRecord, Message: "rollout OnChange holds nothing back here, " + r.WhyNoHolds})
-		r.WhyNoHolds = ""
+	if r.NotesNoHolds && r.Policy().AsksForHolds() {
+		r.Findings = append(r.Findings, plan.Finding{Code: plan.NoRecord, Message: "rollout OnChange holds nothing back here, so every workspace gets today's defaults; " +
+			"only the Crossplane function and the Kratix step can hold one"})
+		r.NotesNoHolds = false
 	}
 }
 

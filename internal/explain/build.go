@@ -79,7 +79,7 @@ func hasObject(doc object.Node) bool {
 func (b *builder) addObject(doc manifest.Document, given planner.Result) {
 	c := newComparison(doc, given, b.request)
 	obj := describe(decorate.Subject(doc, given.Target), c.explained())
-	obj.Changed = given.Changes()
+	obj.Changed = c.lacksValues()
 	c.setOutcome(obj)
 	b.report.Objects = append(b.report.Objects, obj)
 }

@@ -24,9 +24,11 @@ type comparison struct {
 func newComparison(doc manifest.Document, given planner.Result, req Request) comparison {
 	c := comparison{Request: req, given: given}
 	// A ResourceList brings its own policy, and no KRM function holds anything.
-	if given.IsWorkspace() && !given.Partial && !planner.IsResourceList(doc.Root) && isLive(doc.Root, given.Target) {
+	if given.IsWorkspace() && !planner.IsResourceList(doc.Root) && isLive(doc.Root, given.Target) {
 		live := given.Target.Plan(req.Policy, planner.AsLive)
-		c.live = &live
+		if !live.Partial {
+			c.live, c.given.Partial = &live, false
+		}
 	}
 	return c
 }
@@ -46,10 +48,18 @@ func isLive(doc object.Node, t planner.Target) bool {
 // recorded reports whether the object's record tells our values from its own.
 func (c comparison) recorded() bool { return c.live != nil && c.given.HasRecord() }
 
-// explained returns the result to show. For a workspace with a record, that is
-// the plan for what its generator wrote.
+// lacksValues reports whether the policy would add to the object as it is written.
+func (c comparison) lacksValues() bool {
+	if c.live == nil {
+		return c.given.Changes()
+	}
+	return slices.ContainsFunc(c.live.Today.AddedPaths(), func(path object.Path) bool { return object.Absent(path.Find(c.given.Object)) })
+}
+
+// explained returns the result to show. For a live workspace, that is the plan for what
+// its generator wrote.
 func (c comparison) explained() planner.Result {
-	if !c.recorded() {
+	if c.live == nil {
 		return c.given
 	}
 	result := *c.live
@@ -108,12 +118,12 @@ func (c comparison) setOutcome(obj *Object) {
 // compareWithOld records a change if the new policy gives the object another
 // spec than the old one, or ends a hold. It returns what the old policy gives.
 func (c comparison) compareWithOld(obj *Object) *plan.Plan {
-	target, today := c.given.Target, c.given.Plan
-	if c.recorded() {
-		target = c.live.Target // This one lacks the values that we added.
-		today = target.Plan(c.Policy, nil).Plan
+	// A live workspace is compared as one that exists, which gains no built-in cap.
+	today, history := c.given.Plan, planner.History(nil)
+	if c.live != nil {
+		today, history = c.live.Today, planner.AsLive
 	}
-	old := target.Plan(c.Against, nil).Plan
+	old := c.given.Target.Plan(c.Against, history).Today
 	policiesDiffer := !sameSpec(old, today)
 
 	var from, to *plan.Plan
@@ -122,15 +132,13 @@ func (c comparison) compareWithOld(obj *Object) *plan.Plan {
 		from, to = old, today
 	case c.live == nil || !c.live.Outdated || sameSpec(c.live.Current, c.live.Today):
 		return old
-	case c.live.Kept && c.live.Findings.Has(plan.TemplateChanged):
-		from, to = c.live.Current, c.live.Plan
 	case policiesDiffer || c.endsHold():
 		from, to = c.live.Current, c.live.Today
 	default:
 		return old
 	}
 	inSpec := slices.DeleteFunc(differences(from, to, old), func(d Difference) bool { return !strings.HasPrefix(d.Path, "spec.") })
-	obj.change = &Change{Ref: obj.Ref, Outcome: pace(c.next(old)), Effect: target.Effect(), Differences: inSpec}
+	obj.change = &Change{Ref: obj.Ref, Outcome: pace(c.next(old)), Effect: c.given.Effect(), Differences: inSpec}
 	obj.formerDiskRequest = from.Pod.Request()
 	return old
 }
@@ -157,7 +165,7 @@ func (c comparison) next(old *plan.Plan) planner.Result {
 // pace says when an object that has other defaults than the policy gives takes the policy's.
 func pace(next planner.Result) Outcome {
 	switch {
-	case next.Kept && !next.Findings.Has(plan.TemplateChanged):
+	case next.Kept:
 		return Waits
 	case next.Released:
 		return Released

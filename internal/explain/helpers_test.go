@@ -61,7 +61,7 @@ func reconcile(t *testing.T, p *policy.Policy, generated, live string) (next str
 	result = planner.Find(parse(t, generated), planner.Scope{})[0].Plan(p, planner.Observed(observed))
 	applied := object.NewDraft(result.Decorated())
 	applied.Add(object.NewPath("metadata", "uid"), object.NewString("1234"))
-	applied.Add(object.NewPath("metadata", "annotations", planner.Annotation), object.NewString(result.Record.Annotation(applied)))
+	applied.Add(object.NewPath("metadata", "annotations", planner.Annotation), object.NewString(result.Annotation))
 	data, err := json.Marshal(object.ToGo(applied))
 	if err != nil {
 		t.Fatal(err)

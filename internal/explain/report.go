@@ -88,7 +88,7 @@ type Object struct {
 	Profile string  `json:"profile"`
 	Outcome Outcome `json:"outcome"`
 	Skipped bool    `json:"skipped"`
-	// Changed says that decorate would add to the object as it was given.
+	// Changed says that the object, as it was given, lacks a value that the policy gives it.
 	Changed          bool     `json:"changed"`
 	Values           []Value  `json:"values"`
 	DiskRequestBytes int64    `json:"diskRequestBytes"`

@@ -14,7 +14,7 @@ import (
 // sumUp fills in the parts of a report that depend on all of its objects.
 func (r *Report) sumUp(req Request) {
 	r.count()
-	r.noteWhereHoldsApply(req.Policy.Rollout)
+	r.noteWhereHoldsApply(req.Policy)
 	r.summarize(req.Policy.ProfileNames())
 	r.Warnings = []string{}
 	for _, f := range r.Findings {

@@ -52,14 +52,15 @@ func (c comparison) reportUnrecorded(obj *Object) {
 
 // noteWhereHoldsApply adds a note if the report counts on holds for a workspace whose host
 // is unknown. A record names the host.
-func (r *Report) noteWhereHoldsApply(rollout policy.Rollout) {
-	unrecorded := func(obj *Object) bool {
-		return obj.workspace && obj.counts() && (obj.Live == nil || !obj.Live.Recorded)
+func (r *Report) noteWhereHoldsApply(p *policy.Policy) {
+	countsOnHold := func(obj *Object) bool {
+		unrecorded := obj.workspace && obj.counts() && (obj.Live == nil || !obj.Live.Recorded)
+		return unrecorded && (p.AsksForHolds() || obj.Outcome == Waits || obj.Outcome == StillWaits)
 	}
-	if rollout == policy.OnChange && slices.ContainsFunc(r.Objects, unrecorded) {
+	if slices.ContainsFunc(r.Objects, countsOnHold) {
 		r.Findings = append(r.Findings, newFinding(plan.Finding{
 			Code:    plan.NoRecord,
-			Message: "rollout OnChange holds a workspace only in the Crossplane function and in a Kratix resource pipeline; decorate and the Go API change it at once",
+			Message: "rollout OnChange holds a workspace only in the Crossplane function and the Kratix step; decorate and the Go API change it at once",
 		}))
 	}
 }

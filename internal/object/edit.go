@@ -13,8 +13,8 @@ type Edit struct {
 	Key string
 	// Value is the subtree to add. Its maps give their keys in writing order.
 	Value Node
-	// Replaces allows Key to have a scalar, which Value takes the place of. Only our own
-	// annotation is ever replaced.
+	// Replaces allows Key to have a value, which Value takes the place of. That is our own
+	// annotation, or a spec from which something must be left out.
 	Replaces bool
 }
 

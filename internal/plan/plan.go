@@ -45,8 +45,6 @@ type Decision struct {
 	Value  object.Node
 	Layer  Layer
 	Reason string
-	// IsSize marks a value that the storage rules added, rather than a template.
-	IsSize bool
 }
 
 // Backing is where a DevWorkspace volume's data lives.
@@ -135,6 +133,17 @@ func (p *Plan) Additions() []Decision {
 	return slices.DeleteFunc(slices.Clone(p.Decisions), func(d Decision) bool { return d.Outcome != Added })
 }
 
+// AddedPaths returns the places of those values.
+func (p *Plan) AddedPaths() []object.Path {
+	var paths []object.Path
+	for _, d := range p.Decisions {
+		if d.Outcome == Added {
+			paths = append(paths, d.Path)
+		}
+	}
+	return paths
+}
+
 // Fork returns a copy of the plan that can be added to without changing p.
 func (p *Plan) Fork() *Plan {
 	fork := *p
@@ -174,12 +183,6 @@ func (p *Plan) Add(path object.Path, value object.Node, layer Layer, reason stri
 		return
 	}
 	p.Decisions = append(p.Decisions, Decision{Outcome: Added, Path: path, Value: value, Layer: layer, Reason: reason})
-}
-
-// AddSize is Add for the storage rules.
-func (p *Plan) AddSize(path object.Path, value object.Node, layer Layer, reason string) {
-	p.Add(path, value, layer, reason)
-	p.Decisions[len(p.Decisions)-1].IsSize = true
 }
 
 // Carry adds a value that a live object has. Unlike Add, it also counts a value

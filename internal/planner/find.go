@@ -4,9 +4,13 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/record"
 )
 
 // Scope is what a host knows about where objects will end up.
@@ -37,8 +41,12 @@ type Target struct {
 	fault error
 	// partial, if set, says why the object describes only part of a resource.
 	partial string
+	// cannotCreate says that the only reason for that is its Object's management policy.
+	cannotCreate bool
 	// nestedIn is the kind of the object around it, if we cannot decorate there.
 	nestedIn string
+	// mistyped says that the object's kind only looks like ours.
+	mistyped bool
 }
 
 // ResourceListGroup is the API group of a KRM function's input.
@@ -54,7 +62,7 @@ func Find(doc object.Node, scope Scope) []Target {
 // Decorates reports whether a document is, or holds, an object that we decorate.
 // A workspace that only gets a warning for being nested does not count.
 func Decorates(doc object.Node) bool {
-	return slices.ContainsFunc(Find(doc, Scope{}), func(t Target) bool { return t.nestedIn == "" })
+	return slices.ContainsFunc(Find(doc, Scope{}), func(t Target) bool { return t.nestedIn == "" && !t.mistyped })
 }
 
 // find appends the targets in t's object to found. t comes with the name and namespace
@@ -73,6 +81,9 @@ func find(found []Target, t Target, forced bool) []Target {
 	t.identify(forced)
 	switch {
 	case t.kind != nil:
+		return append(found, t)
+	case mistypedKind(t.Object) != nil:
+		t.kind, t.mistyped = mistypedKind(t.Object), true
 		return append(found, t)
 	case isWrapper(t.Object):
 		return find(found, t.unwrap(), false)
@@ -101,6 +112,17 @@ func kindOf(obj object.Node) *kind {
 	group, _ := groupVersion(obj)
 	name := object.StringAt(obj, "kind")
 	i := slices.IndexFunc(kinds, func(k kind) bool { return k.Name == name && k.group == group })
+	if i < 0 {
+		return nil
+	}
+	return &kinds[i]
+}
+
+// mistypedKind returns the kind of ours from which obj's differs only in case, width or what surrounds it.
+func mistypedKind(obj object.Node) *kind {
+	group, _ := groupVersion(obj)
+	name := strings.TrimFunc(norm.NFKC.String(object.StringAt(obj, "kind")), func(r rune) bool { return !unicode.IsLetter(r) })
+	i := slices.IndexFunc(kinds, func(k kind) bool { return k.group == group && strings.EqualFold(k.Name, name) })
 	if i < 0 {
 		return nil
 	}
@@ -157,9 +179,9 @@ func (t Target) Subject() plan.Subject {
 }
 
 // HasRecord reports whether the object has our annotation.
-func (t Target) HasRecord() bool { return hasAnnotation(t.Object) }
+func (t Target) HasRecord() bool { return !object.Absent(record.Path.Find(t.Object)) }
 
 // Fingerprint hashes the part of a workspace whose change re-runs or restarts it.
 func (t Target) Fingerprint() string {
-	return fingerprint(t.kind.rules.Tracked().Find(t.Object))
+	return record.Fingerprint(t.kind.rules.Tracked().Find(t.Object))
 }

@@ -3,36 +3,32 @@
 //
 // Target.Plan takes a workspace through these stages, each of which returns a new value:
 //
-//	host's history  ->  Past    what the workspace has, and whether its spec changed
-//	object + Past   ->  own     the generator's object, with the sizes that were set by hand
-//	own + policy    ->  today   the plan, with the pod that it gives
-//	today + Past    ->  choice  today's plan or the one that is held, and why
-//	choice + kind   ->  edits   what the cluster needs around that plan, and the record
+//	host's history      ->  previous   what was last shipped for it, as plain data
+//	object + previous   ->  generated  the object without any values of ours that were copied into it
+//	generated + policy  ->  today      the plan, with the pod that it gives
+//	today + previous    ->  rollout    today's plan or the one that is held, and why
+//	that + previous     ->  complete   what the cluster needs around that plan, and the record
 //
 // The package does no I/O. A host gives it a view of its own tree, and applies the edits.
 package planner
 
 import (
-	"github.com/workspace-defaults/function-workspace-defaults/internal/existing"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/kinds/devworkspace"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/kinds/karpenter"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/kinds/pulumi"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/policy"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/record"
 )
 
 // workspaceRules is what the planner needs from each workspace kind's package.
 type workspaceRules interface {
 	// Plan adds the settings' values. With empty settings, it only checks what the plan has.
 	Plan(*plan.Plan, policy.Settings) error
-	// Adapt returns today's plan in a form that the workspace can move to from what it has.
-	Adapt(*plan.Plan, existing.Workspace) *plan.Plan
 	// Waits says until when an unchanged workspace keeps its defaults, or returns "" if it
 	// need not. decides is false if the kind leaves that to the policy.
-	Waits(desired object.Node, w existing.Workspace) (until string, decides bool)
-	// Complete returns the chosen plan with what the cluster needs around its values.
-	Complete(*plan.Plan, existing.Workspace) *plan.Plan
+	Waits(desired object.Node, previous record.Previous) (until string, decides bool)
 	// Tracked returns the part of a workspace whose change re-runs or restarts it.
 	Tracked() object.Path
 	// Equivalent reports whether two decorated workspaces mean the same.

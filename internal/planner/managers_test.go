@@ -2,13 +2,13 @@ package planner
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/record"
 )
 
 // These are fields of a Workspace's spec, as managedFields spell them.
@@ -41,11 +41,11 @@ func TestSizesSetByHand(t *testing.T) {
 		// applies counts the sizes in what the function returns.
 		applies int
 	}{
-		"Our sizes give way to a patch.":      {"", managedBy(ours, ownsResources), patched + sizedPod("4Gi", "8Gi", "6Gi"), outcome{Applied, theirs, byHand}, 1},
+		"Our sizes give way to a patch.":      {immediate, managedBy(ours, ownsResources), patched + sizedPod("4Gi", "8Gi", "6Gi"), outcome{Applied, theirs, byHand}, 1},
 		"Also during a hold.":                 {onChange, managedBy(ours, ownsResources), patched + sizedPod("4Gi", "8Gi", "6Gi"), outcome{Applied, theirs, byHand}, 1},
-		"What Crossplane owns is not theirs.": {"", managedBy(ours+", "+ownsResources, ""), patched + sizedPod("4Gi", "8Gi", "6Gi"), outcome{Applied, builtInSizes, nil}, 3},
+		"What Crossplane owns is not theirs.": {immediate, managedBy(ours+", "+ownsResources, ""), patched + sizedPod("4Gi", "8Gi", "6Gi"), outcome{Applied, builtInSizes, nil}, 3},
 		"An edit of our value stands, and the caps rise.": {
-			"", managedBy(inPod(inContainer(ownsLimit), ownsShare), inPod(inContainer(ownsRequest))), sizedPod("5Gi", "8Gi", "6Gi"),
+			immediate, managedBy(inPod(inContainer(ownsLimit), ownsShare), inPod(inContainer(ownsRequest))), sizedPod("5Gi", "8Gi", "6Gi"),
 			outcome{Applied, "request 5Gi, limit 9Gi, share size limit 7Gi", byHand}, 2,
 		},
 		"A hold that does it no harm goes on.": {
@@ -75,7 +75,7 @@ func TestOnlyTheApplierOfOurOutputIsOurs(t *testing.T) {
 	const (
 		composite  = "apiextensions.crossplane.io/composed/a1"
 		operation  = "ops.crossplane.io/operation/b2"
-		ownsRecord = `"f:metadata": {"f:annotations": {"f:` + Annotation + `": {}}}, `
+		ownsRecord = `"f:metadata": {"f:annotations": {"f:` + record.Annotation + `": {}}}, `
 		patched    = "resources: {requests: {ephemeral-storage: 20Gi}}, "
 		theirs     = "request 20Gi, limit 24Gi, share size limit 22Gi"
 	)
@@ -99,9 +99,9 @@ func TestOnlyTheApplierOfOurOutputIsOurs(t *testing.T) {
 			c.applier, c.applierOwns, inPod(inContainer(ownsResources), ownsShare), c.patcher, c.patcherOwns, ownsRequest)
 		desired, live := workspace("", ""), workspace(recorded(t)+managers, patched+sizedPod("4Gi", "8Gi", "6Gi"))
 		if c.inObject {
-			desired, live = wrap(desired, "null"), strings.Replace(wrap(desired, live), "kind: Object,", "kind: Object, metadata: {name: o},", 1)
+			desired, live = wrap(desired, "null"), strings.Replace(wrap(workspace(recorded(t), sizedPod("4Gi", "8Gi", "6Gi")), live), "kind: Object,", "kind: Object, metadata: {name: o},", 1)
 		}
-		if got := describeSizes(planWith(t, "", desired, parse(t, live)).Plan); got != c.want {
+		if got := describeSizes(planWith(t, immediate, desired, parse(t, live)).Plan); got != c.want {
 			t.Errorf("%s\ngot %s, want %s", reason, got, c.want)
 		}
 	}
@@ -113,32 +113,86 @@ func TestWithdrawal(t *testing.T) {
 	for reason, c := range map[string]struct {
 		policy, own, managers string
 		want                  string
-		omit                  []string
 	}{
-		"What is ours alone just goes.":                      {skipAll, "", managedBy(ours, ""), "map[]", nil},
-		"A container stays while someone has a field in it.": {skipAll, "", managedBy(ours, inPod(inContainer(`"f:workingDir": {}`))), container, nil},
-		"Or in its pod, which needs a container.":            {skipAll, "", managedBy(ours, inPod(`"f:priorityClassName": {}`)), container, nil},
-		"So does the generator's empty list.":                {skipAll, "podTemplate: {spec: {containers: []}}", managedBy(ours, ""), container, nil},
-		"The generator's empty maps are left out, inner first.": {
-			skipAll, "podTemplate: {spec: {}}", managedBy(ours, ""), "map[podTemplate:map[spec:map[]]]", []string{"spec.podTemplate.spec", "spec.podTemplate"},
+		"What is ours alone just goes.":                      {skipAll, "", managedBy(ours, ""), "map[]"},
+		"A container stays while someone has a field in it.": {skipAll, "", managedBy(ours, inPod(inContainer(`"f:workingDir": {}`))), container},
+		"Or in its pod, which needs a container.":            {skipAll, "", managedBy(ours, inPod(`"f:priorityClassName": {}`)), container},
+		"So does the generator's empty list.":                {skipAll, "podTemplate: {spec: {containers: []}}", managedBy(ours, ""), container},
+		"The generator's empty maps are left out.": {
+			skipAll, "podTemplate: {spec: {}}", managedBy(ours, ""), "map[]",
 		},
 		"The operator's resources need an empty list to let go.": {
 			skipAll, "podTemplate: {spec: {containers: [{name: pulumi}]}}", managedBy(ours, inPod(inContainer(`"f:resources": {}`))),
-			"map[podTemplate:map[spec:map[containers:[map[name:pulumi resources:map[claims:[]]]]]]]", nil,
+			"map[podTemplate:map[spec:map[containers:[map[name:pulumi resources:map[claims:[]]]]]]]",
 		},
 		"Sizes don't turn into an empty map.": {
 			"defaults: {storage: {request: none, limit: none}}", "", managedBy(ours, ""),
-			"map[podTemplate:map[spec:map[containers:[map[name:pulumi]] volumes:[map[emptyDir:map[sizeLimit:6Gi] name:share]]]]]", nil,
+			"map[podTemplate:map[spec:map[containers:[map[name:pulumi]] volumes:[map[emptyDir:map[sizeLimit:6Gi] name:share]]]]]",
 		},
 	} {
-		r := planWith(t, c.policy, workspace("", c.own), parse(t, workspace(recorded(t)+c.managers, sizedPod("4Gi", "8Gi", "6Gi"))))
-		got := fmt.Sprint(object.ToGo(object.Without(r.Decorated().Get("spec"), []object.Path{object.NewPath("image")})))
-		var omit []string
-		for _, path := range r.Omit {
-			omit = append(omit, path.String())
+		given := workspace("", c.own)
+		r := planWith(t, immediate+c.policy, given, parse(t, workspace(recorded(t)+c.managers, sizedPod("4Gi", "8Gi", "6Gi"))))
+		spec := shippedSpec(parse(t, given), r).(map[string]any)
+		delete(spec, "image")
+		if got := fmt.Sprint(spec); got != c.want {
+			t.Errorf("%s\ngot %s", reason, got)
 		}
-		if got != c.want || !slices.Equal(omit, c.omit) {
-			t.Errorf("%s\ngot %s, omitting %q", reason, got, omit)
+	}
+}
+
+func TestRecordSaysWhatIsOursAfterARestore(t *testing.T) {
+	const patched = "resources: {requests: {ephemeral-storage: 20Gi}}, "
+	ownsAll := `fieldsV1: {"f:metadata": {"f:annotations": {"f:` + record.Annotation + `": {}}}, "f:spec": {` + ownsRequest + ", " + inPod(inContainer(ownsResources), ownsShare) + "}}"
+	ownsOurs := strings.Replace(ownsAll, ownsRequest+", ", "", 1)
+	// The record lists what is left of ours beside a request that was set by hand.
+	first := planWith(t, "", workspace("", patched), nil)
+	gaveWay := annotated(strings.Replace(first.Annotation, first.Fingerprint(), Find(parse(t, workspace("", "")), Scope{})[0].Fingerprint(), 1))
+	limits := `podTemplate: {spec: {containers: [{name: pulumi, resources: {limits: {ephemeral-storage: 24Gi}}}], volumes: [{name: share, emptyDir: {sizeLimit: 22Gi}}]}}`
+	for _, managers := range []string{
+		"{manager: velero-server, " + ownsAll + "}",
+		"{manager: kubectl-create, " + ownsAll + "}",
+		"{manager: before-first-apply, " + ownsAll + "}, {manager: apiextensions.crossplane.io/composed/a1, " + ownsOurs + "}",
+		"{manager: apiextensions.crossplane.io/composed/a1, " + ownsOurs + "}",
+		"",
+	} {
+		for _, rollout := range []string{onChange, immediate} {
+			plain := planWith(t, rollout, workspace("", ""), parse(t, workspace(recorded(t)+"managedFields: ["+managers+"]", sizedPod("4Gi", "8Gi", "6Gi"))))
+			byHand := planWith(t, rollout, workspace("", ""), parse(t, workspace(gaveWay+"managedFields: ["+managers+"]", patched+limits)))
+			want := []outcome{{Applied, builtInSizes, nil}, {Applied, "request 20Gi, limit 24Gi, share size limit 22Gi", []string{"SetByHand"}}}
+			if diff := cmp.Diff(want, []outcome{outcomeOf(plain), outcomeOf(byHand)}); diff != "" {
+				t.Errorf("%swith managers %s\n-want, +got:\n%s", rollout, managers, diff)
+			}
+		}
+	}
+}
+
+func TestMergePatchUndoesNothing(t *testing.T) {
+	edited := `managedFields: [{manager: crossplane-kubernetes-provider, fieldsV1: {"f:spec": {` + inPod(inContainer(ownsRequest), ownsShare) +
+		`}}}, {manager: kubectl-edit, fieldsV1: {"f:spec": {` + inPod(inContainer(ownsLimit)) + "}}}]"
+	desired := wrap(workspace("", ""), "null")
+	shipped, metadata := workspace(recorded(t), sizedPod("4Gi", "8Gi", "6Gi")), recorded(t)
+	for run := range 3 {
+		r := planWith(t, "", desired, parse(t, wrap(shipped, workspace(metadata+edited, sizedPod("4Gi", "20Gi", "6Gi")))))
+		if diff := cmp.Diff(object.ToGo(parse(t, workspace("", sizedPod("4Gi", "20Gi", "6Gi")))), object.ToGo(r.Decorated())); diff != "" {
+			t.Fatalf("run %d: -want, +got:\n%s", run, diff)
+		}
+		metadata = annotated(r.Annotation)
+		shipped = workspace(metadata, sizedPod("4Gi", "20Gi", "6Gi"))
+	}
+
+	for reason, c := range map[string]struct {
+		generated, live, manager string
+		wantRecord               bool
+	}{
+		"A patch would drop the operator's resources.": {withContainer(""), withContainer("resources: {}"), "provider", false},
+		"Or spell a quantity back.":                    {"resources: {requests: {cpu: '0.5'}}", "resources: {requests: {cpu: 500m}}", "provider", false},
+		"It leaves a default outside a list alone.":    {"image: a", "image: a, securityProfile: restricted", "provider", true},
+		"A server-side apply undoes nothing.":          {withContainer(""), withContainer("resources: {}"), "provider-kubernetes/", true},
+	} {
+		generated := stack("", c.generated)
+		r := planWith(t, "", wrap(generated, "null"), parse(t, wrap(generated, stack("managedFields: [{manager: "+c.manager+"}]", c.live))))
+		if r.State() != Held || (len(r.EditsWithRecord()) > 0) != c.wantRecord {
+			t.Errorf("%s\ngot state %s and edits %v", reason, r.State(), r.EditsWithRecord())
 		}
 	}
 }

@@ -3,87 +3,119 @@ package planner
 import (
 	"slices"
 
+	"github.com/workspace-defaults/function-workspace-defaults/internal/apply"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/kinds/pulumi"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/policy"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/record"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/storage"
 )
 
 // Plan decides what the object gets. It is a pure function.
 //
 // history is nil if the host keeps none. Nothing is held then, and there is no record.
 func (t Target) Plan(p *policy.Policy, history History) Result {
-	if history == nil || !t.IsWorkspace() {
-		return t.planAlone(p)
+	if !t.IsWorkspace() {
+		return t.decide(p, nil)
 	}
-	spec := t.Fingerprint()
-	past := history(t, spec)
-	own := withSizesByHand(past)
-	today := planToday(own, p, past, spec)
-	choice := choose(today, p, past)
+	previous := record.Previous{Stateless: true}
+	if history != nil {
+		t, previous = history(t)
+	}
+	// An Object that we have decorated stays whole when it loses the right to create.
+	if t.cannotCreate && previous.Record.HasSpec() {
+		t.partial = ""
+	}
+	if t.partial != "" {
+		return t.decide(p, nil)
+	}
+	g := t.asGenerated(p, previous)
+	w := apply.Workspace{Previous: previous}
+	w.Kind, _ = t.kind.rules.(*pulumi.Kind)
+	if previous.Live != nil {
+		w.SizesByHand = previous.SetByHand(t.kind.rules.SizePaths(previous.Live), g.Object, g.record.Spec)
+	}
 
-	// A partial object gets nothing new. But if this very spec has a record, the object was
-	// whole until its Object lost the right to create it, and it may have defaults to hold.
-	if today.Partial && (past.spec != Unchanged || choice.Held == "") {
-		return t.planAlone(p)
+	r := planToday(g.Target, p, w)
+	w.Changed = hasChanged(r, previous, g.record.Spec)
+	if !w.Changed {
+		r = rollout(r, p, previous, len(w.SizesByHand) > 0)
 	}
-	return finish(choice, past)
+	if r.Kept {
+		r.Plan = withPlaceholders(r, w)
+	}
+	if history == nil {
+		return complete(r, g, w)
+	}
+	return withRecord(r, g, w, t.Object)
 }
 
-// planAlone plans an object as if it were new, and makes no record.
-func (t Target) planAlone(p *policy.Policy) Result {
-	r := t.decide(p)
-	if t.IsWorkspace() {
-		r.Plan = t.kind.rules.Complete(r.Plan, New(t, Crossplane).Workspace)
-	}
-	return r
-}
-
-// withSizesByHand returns the generator's object with the sizes that someone has set on
-// the live one. The rules then work around those, as they do around the generator's own.
-func withSizesByHand(past Past) Target {
-	own := past.generated
-	if len(past.SizesByHand) > 0 {
-		draft := object.NewDraft(own.Object)
-		for _, path := range past.SizesByHand {
-			draft.Add(path, path.Find(past.Reported))
+// planToday returns what the policy gives a workspace now. The rules work around the sizes
+// that were set by hand, as they do around the generator's own.
+func planToday(t Target, p *policy.Policy, w apply.Workspace) Result {
+	if len(w.SizesByHand) > 0 {
+		draft := object.NewDraft(t.Object)
+		for _, path := range w.SizesByHand {
+			draft.Add(path, path.Find(w.Live))
 		}
-		own.Object = draft
+		t.Object = draft
 	}
-	return own
-}
-
-// planToday returns what the policy gives the workspace now, with the record of that.
-func planToday(own Target, p *policy.Policy, past Past, spec string) Result {
-	r := own.decide(p)
-	if !r.Skipped {
-		r.Today = own.kind.rules.Adapt(r.Today, past.Workspace)
+	var earlier *storage.Caps
+	if w.Exists() && w.Kind != nil {
+		earlier = w.Kind.Caps(w.Previous)
 	}
-	r.Plan = r.Today
-	r.Record = newRecord(own, past, spec).of(r.Today)
+	r := t.decide(p, earlier)
+	r.Plan = withPlaceholders(r, w)
+	r.Today = r.Plan
 	return r
 }
 
-// finish turns the chosen plan into one that the host can apply to the generator's object.
-func finish(choice Result, past Past) Result {
-	chosen := choice.Plan
-	// The sizes that were set by hand must not be in what we apply, or we would own them.
-	if len(past.SizesByHand) > 0 {
-		chosen = chosen.On(past.generated.Object)
-		chosen.Report(plan.SetByHand, "%s was set on the live object, and counts as its own; move it to the generator, or remove it", past.SizesByHand[0])
+// withPlaceholders returns the result's plan with the values that keep a map from being emptied.
+// An unreadable workspace gets those only if it is known to need them.
+func withPlaceholders(r Result, w apply.Workspace) *plan.Plan {
+	if w.Kind == nil || r.Unreadable && w.Stateless {
+		return r.Plan
 	}
-	r := choice
-	r.Target = past.generated
-	r.Plan = r.kind.rules.Complete(chosen, past.Workspace)
-	r.completions = slices.Clip(r.Decisions[len(chosen.Decisions):])
+	return w.WithPlaceholders(r.Plan, r.Skipped)
+}
 
-	r.Annotation = r.Record.Annotation(r.Decorated())
+// complete turns the chosen plan into one that the host can apply to the generator's object.
+func complete(r Result, g generated, w apply.Workspace) Result {
+	r.Target = g.Target
+	// The sizes that were set by hand must not be in what we apply, or we would own them.
+	if len(w.SizesByHand) > 0 {
+		r.Plan = r.On(g.Object)
+		r.Report(plan.SetByHand, "%s was set on the live object, and counts as its own; move it to the generator, or remove it", w.SizesByHand[0])
+	}
+	if w.Kind != nil {
+		r.Plan = w.Complete(r.Plan)
+	}
+	return r
+}
+
+// withRecord completes the chosen plan for a host that keeps records. given is the
+// workspace as that host has it.
+func withRecord(chosen Result, g generated, w apply.Workspace, given object.Node) Result {
+	if w.Kind != nil && w.MustStayUntouched(chosen.Plan, g.Object) {
+		chosen.Target, chosen.Plan = g.Target, chosen.On(g.Object)
+		return chosen
+	}
+	r := complete(chosen, g, w)
+	added := chosen.AddedPaths()
+	isNew := func(path object.Path) bool { return !slices.ContainsFunc(added, path.Equal) }
+	g.record.Added = append(filter(g.record.Added, isNew), added...)
+	r.Annotation = g.record.Encode(r.Decorated())
 	if r.Annotation == "" {
 		r.Plan = r.Fork()
-		r.Report(plan.RecordTooLarge, "its annotations leave no room for our record, so a change of its spec cannot be seen; shorten them")
+		r.Report(plan.RecordTooLarge, "its annotations leave no room for our record, so a change of its spec may not be seen; shorten them")
 	}
-	// Once the cluster shows this record, there is nothing left to withdraw.
-	if !past.reportedRecord.says(r.Record) {
-		r.Omit = past.Managers.Emptied(r.Decorated())
+	var emptied []object.Path
+	if w.Kind != nil {
+		emptied = w.Emptied(r.Plan)
+	}
+	if g.stripped || len(emptied) > 0 {
+		r.rewrite = &rewrite{from: given.Get("spec"), to: object.Without(r.Decorated(), emptied).Get("spec")}
 	}
 	return r
 }

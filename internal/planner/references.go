@@ -11,6 +11,7 @@ import (
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/policy"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/record"
 )
 
 // readPatches returns the fields of an Object's manifest that provider-kubernetes
@@ -79,11 +80,11 @@ func (t Target) patchesOfManifest() []object.Path {
 // To find out, it plans again with a tripwire on the field. planErr is the first plan's error.
 func (t Target) dependsOn(patch object.Path, p *policy.Policy, planErr error) bool {
 	// Such a patch would replace our record.
-	if recordPath.HasPrefix(patch) {
+	if record.Path.HasPrefix(patch) {
 		return true
 	}
 	probed, wire := withTripwire(t.Object, patch)
-	_, err := t.applyRules(probed, p)
+	_, err := t.applyRules(probed, p, nil)
 	return wire.tripped || err != nil && planErr == nil
 }
 

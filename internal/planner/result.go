@@ -9,6 +9,7 @@ import (
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/policy"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/record"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/storage"
 )
 
@@ -18,10 +19,10 @@ type Result struct {
 	// Plan is what the host applies. It is Today, or Current if that is Kept, with what the
 	// cluster needs around its values.
 	*plan.Plan
-	// Today is what the policy gives, whatever the workspace has had before.
+	// Today is what the policy gives the workspace, unless it is held.
 	Today *plan.Plan
-	// Current holds the defaults that the workspace has. It is nil unless they
-	// could be held, or the history is AsLive.
+	// Current holds the defaults that the workspace has. It is nil if the workspace
+	// is new, or its spec has changed.
 	Current *plan.Plan
 
 	// Settings are what the policy offers a workspace.
@@ -32,7 +33,7 @@ type Result struct {
 	Skipped bool
 	// Unreadable says that the object passes unchanged, with a warning.
 	Unreadable bool
-	// Partial says that the document is only part of an object, and so gets nothing new.
+	// Partial says that the document is only part of an object, and so gets nothing.
 	Partial bool
 
 	// Outdated says that Current differs from Today.
@@ -43,18 +44,15 @@ type Result struct {
 	Held string
 	// Released says that an outdated workspace would be held, but for the policy's release list.
 	Released bool
-	// Record is nil unless the host gave a History, and the object is a workspace that
-	// is whole or held.
-	Record *Record
-	// Annotation is the record as the value of our annotation. It is empty if there is no
-	// record, or no room for it.
+	// Annotation is the value of our annotation. It is empty if the object gets no record.
 	Annotation string
-	// Omit lists the empty maps that a server-side apply must leave out this once.
-	Omit []object.Path
 
-	// completions are what Plan has around the chosen values.
-	completions []plan.Decision
+	// rewrite is nil unless additions alone cannot give the spec.
+	rewrite *rewrite
 }
+
+// rewrite is a spec as the host has it, and as it must become.
+type rewrite struct{ from, to object.Node }
 
 // State is what became of a workspace, in one word. The function's metrics use it as a label.
 type State string
@@ -90,26 +88,32 @@ func (r Result) State() State {
 }
 
 // Edits returns the plan's edits, with paths that start at the document.
-func (r Result) Edits() []object.Edit { return r.fromDocument(r.Plan.Edits()) }
+func (r Result) Edits() []object.Edit { return r.forHost(r.Plan.Edits()) }
 
 // EditsWithRecord returns the plan's edits, and one that sets our annotation. Generators
 // copy their tenants' annotations, so it replaces any other value there.
 func (r Result) EditsWithRecord() []object.Edit {
-	old := recordPath.Find(r.Object)
+	old := record.Path.Find(r.Object)
 	if r.Annotation == "" || object.StringAt(old) == r.Annotation {
 		return r.Edits()
 	}
-	record := object.NewString(r.Annotation)
+	value := object.NewString(r.Annotation)
 	draft := r.DraftOn(r.Object)
-	if draft.Add(recordPath, record) || old == nil || old.Kind() == object.Map || old.Kind() == object.List {
+	if draft.Add(record.Path, value) || old == nil || old.Kind() == object.Map || old.Kind() == object.List {
 		// The cluster refuses an object that has something of another type in the way.
-		return r.fromDocument(draft.Edits())
+		return r.forHost(draft.Edits())
 	}
-	return r.fromDocument(append(draft.Edits(), object.Edit{Parent: recordPath[:2], Key: Annotation, Value: record, Replaces: true}))
+	return r.forHost(append(draft.Edits(), object.Edit{Parent: record.Path[:2], Key: record.Annotation, Value: value, Replaces: true}))
 }
 
-// fromDocument makes the paths of the object's edits start at the document.
-func (r Result) fromDocument(edits []object.Edit) []object.Edit {
+// forHost turns edits of the generator's object into edits of the host's document.
+func (r Result) forHost(edits []object.Edit) []object.Edit {
+	if r.rewrite != nil {
+		edits = slices.DeleteFunc(edits, func(e object.Edit) bool { return e.Parent.Key(e.Key)[0].Key == "spec" })
+		if !object.Equal(r.rewrite.from, r.rewrite.to) {
+			edits = append(edits, object.Edit{Key: "spec", Value: r.rewrite.to, Replaces: true})
+		}
+	}
 	for i := 0; len(r.Path) > 0 && i < len(edits); i++ {
 		edits[i].Parent = slices.Concat(r.Path, edits[i].Parent)
 	}
@@ -122,8 +126,8 @@ func (r Result) UnrecordedSizes() bool { return len(r.UnrecordedPlaces()) > 0 }
 // UnrecordedPlaces returns the places that we size in which a workspace has a value, if it
 // has no record to say who put it there.
 func (r Result) UnrecordedPlaces() []object.Path {
-	record := readAnnotation(r.Object)
-	if record != nil && !record.isUnlisted() {
+	own := record.Read(r.Object)
+	if own.HasPaths() || own.HasSpec() && own.Damaged {
 		return nil
 	}
 	var paths []object.Path
@@ -158,3 +162,6 @@ func describeSizes(p *plan.Plan) string {
 	}
 	return cmp.Or(strings.Join(parts, ", "), "no sizes")
 }
+
+// Annotation holds a workspace's record.
+const Annotation = record.Annotation

@@ -1,7 +1,6 @@
 package planner
 
 import (
-	"cmp"
 	"fmt"
 	"iter"
 	"slices"
@@ -18,6 +17,8 @@ type Run struct {
 	Findings plan.Findings
 	// Holds has a sentence for each workspace that keeps older defaults.
 	Holds []string
+	// HowToRelease says how to end those holds, if the policy can end any.
+	HowToRelease string
 	// States counts the workspaces by what became of them.
 	States map[State]int
 
@@ -61,7 +62,13 @@ func (r *Run) Policy() *policy.Policy { return r.policy }
 func (r *Run) Plan(doc Document) iter.Seq[Result] {
 	return func(yield func(Result) bool) {
 		for _, target := range Find(doc.Root, r.scope) {
-			target.partial = cmp.Or(doc.Partial, target.partial)
+			if doc.Partial != "" {
+				target.partial, target.cannotCreate = doc.Partial, false
+			}
+			if target.mistyped {
+				r.Findings = append(r.Findings, plan.Finding{Code: plan.Unreadable, Subject: doc.Subject(target), Message: "gets no defaults, as its kind is mistyped: write it as " + target.Kind()})
+				continue
+			}
 			if target.nestedIn != "" {
 				r.warnOfNested(target, doc.Subject)
 				continue
@@ -88,12 +95,15 @@ func (r *Run) add(result Result, subject func(Target) plan.Subject) {
 	if result.Held != "" {
 		r.Holds = append(r.Holds, subject(result.Target).String()+" "+result.describeHold())
 	}
+	if result.Held == untilChanged {
+		r.HowToRelease = "To give held workspaces today's defaults now, add release: [{percent: 100}] to the policy, or a lower percent for a first wave"
+	}
 }
 
 // warnOfNested stays quiet about a workspace that the policy would add nothing to,
 // so that an owner who sizes or skips it is rid of the warning.
 func (r *Run) warnOfNested(t Target, subject func(Target) plan.Subject) {
-	result := t.decide(r.policy)
+	result := t.decide(r.policy, nil)
 	if !result.Changes() && !result.Unreadable {
 		return
 	}

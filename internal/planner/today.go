@@ -7,11 +7,12 @@ import (
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/policy"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/storage"
 )
 
-// decide plans the object under today's policy, whatever it has had before.
-func (t Target) decide(p *policy.Policy) Result {
-	r, err := t.applyRules(t.Object, p)
+// decide plans the object under today's policy. earlier is nil unless it is a workspace that exists.
+func (t Target) decide(p *policy.Policy, earlier *storage.Caps) Result {
+	r, err := t.applyRules(t.Object, p, earlier)
 	switch {
 	case t.partial != "":
 		r = Result{Target: t, Settings: r.Settings, Partial: true}
@@ -30,8 +31,7 @@ func (t Target) decide(p *policy.Policy) Result {
 	}
 	if r.Skipped && t.IsWorkspace() {
 		// A skipped workspace still takes the disk that it requests itself.
-		own := plan.New(t.Object)
-		t.review(own)
+		own := t.reviewed(plan.New(t.Object))
 		r.Sizes, r.Pod, r.Volumes, r.NeedsClaim = own.Sizes, own.Pod, own.Volumes, own.NeedsClaim
 	}
 	return r
@@ -53,7 +53,7 @@ func (r Result) withNothing(code plan.Code, why string) Result {
 
 // applyRules matches obj to a profile or nodePools entry, and runs its kind's rules. obj
 // is the target's object, or a view of it with a tripwire.
-func (t Target) applyRules(obj object.Node, p *policy.Policy) (Result, error) {
+func (t Target) applyRules(obj object.Node, p *policy.Policy, earlier *storage.Caps) (Result, error) {
 	today := plan.New(obj)
 	r := Result{Target: t, Plan: today, Today: today}
 	root := object.Read(obj)
@@ -64,6 +64,7 @@ func (t Target) applyRules(obj object.Node, p *policy.Policy) (Result, error) {
 	if t.IsWorkspace() {
 		selection := p.Select(t.kind.Kind, subject)
 		r.Profile, r.Skipped, r.Settings, warning = selection.Profile, selection.Skip, selection.Settings, selection.Warning
+		r.Settings.Storage.Earlier = earlier
 	} else {
 		drift, warning = p.SelectDrift(subject)
 		r.Skipped = drift == nil
@@ -88,20 +89,27 @@ func (t Target) applyRules(obj object.Node, p *policy.Policy) (Result, error) {
 	return r, t.kind.rules.Plan(today, r.Settings)
 }
 
-// review runs the rules over p with no defaults to add. That fills in p's pod, sizes and
-// findings. It reports whether the workspace can run.
-func (t Target) review(p *plan.Plan) bool {
-	return t.kind.rules.Plan(p, policy.Settings{}) == nil && !p.Unrunnable
+// reviewed returns the plan with the pod, the sizes and the findings that its values give.
+func (t Target) reviewed(p *plan.Plan) *plan.Plan {
+	checked := p.Fork()
+	if t.kind.rules.Plan(checked, policy.Settings{}) != nil {
+		checked.Unrunnable = true
+	}
+	return checked
 }
 
-// offered returns what the policy has for a workspace, also if it is skipped or partial.
-func (r Result) offered() *plan.Plan {
-	if !r.Skipped && !r.Partial {
-		return r.Today
-	}
+// placesOffered returns the places that the policy fills in a workspace, or would if it did not
+// skip it, and those that another policy could size.
+func (r Result) placesOffered() []object.Path {
 	offered := plan.New(r.Object)
-	if r.kind.rules.Plan(offered, r.Settings) != nil {
-		return r.Today
+	if r.Unreadable || r.kind.rules.Plan(offered, r.Settings) != nil {
+		return nil
 	}
-	return offered
+	paths := offered.AddedPaths()
+	for _, size := range offered.Sizes {
+		if object.Absent(size.Path.Find(offered.Decorated())) {
+			paths = append(paths, size.Path)
+		}
+	}
+	return paths
 }

@@ -19,6 +19,7 @@ func isWrapper(obj object.Node) bool {
 // name, but never its namespace.
 func (t Target) unwrap() Target {
 	patches, err := readPatches(object.Lookup(t.Object, "spec", "references"))
+	partial := cmp.Or(t.partial, cannotCreate(t.Object))
 	return Target{
 		Path:     slices.Concat(t.Path, manifestPath),
 		Object:   manifestPath.Find(t.Object),
@@ -26,7 +27,9 @@ func (t Target) unwrap() Target {
 		wrappers: t.wrappers + 1,
 		patches:  append(patches, t.patchesOfManifest()...),
 		fault:    cmp.Or(t.fault, err),
-		partial:  cmp.Or(t.partial, cannotCreate(t.Object)),
+		partial:  partial,
+
+		cannotCreate: t.cannotCreate || partial != t.partial,
 	}
 }
 

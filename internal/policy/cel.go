@@ -17,7 +17,7 @@ import (
 // This file is select.go and match.go in CEL. A change to either side needs the
 // same change to the other; test/e2e/admission compares the two.
 
-// ProfileCEL is Select for one kind.
+// ProfileCEL is Select for one kind, without the built-in caps.
 type ProfileCEL struct {
 	// Variables read a workspace's variables.name and variables.labels, and
 	// request.namespace. The last is variables.profile, a map of a name and sizes.
@@ -32,7 +32,7 @@ type ProfileCEL struct {
 func (p *Policy) SelectCEL(kind Kind) ProfileCEL {
 	var result ProfileCEL
 	var candidates strings.Builder
-	fallback := celProfile("", storageFor(kind, p.defaults.Storage, nil))
+	fallback := celProfile("", storageFor(kind, p.defaults.Storage, nil).WithoutBuiltInCaps())
 	for i := range p.profiles {
 		candidate := &p.profiles[i]
 		if candidate.match.kinds != nil && !slices.Contains(candidate.match.kinds, kind.Name) {
@@ -40,7 +40,7 @@ func (p *Policy) SelectCEL(kind Kind) ProfileCEL {
 		}
 		var sizes storage.Defaults
 		if !candidate.skip {
-			sizes = storageFor(kind, candidate.settings.Storage, candidate)
+			sizes = storageFor(kind, candidate.settings.Storage, candidate).WithoutBuiltInCaps()
 		}
 		tests := candidate.match.cel()
 		if tests == nil {

@@ -17,7 +17,7 @@ func parseForCEL(fields string) (*Policy, error) {
 
 func TestSelectCEL(t *testing.T) {
 	const (
-		builtInSizes = `"request": "4Gi", "limit": "8Gi", "emptyDirSizeLimit": "6Gi"}`
+		builtInSizes = `"request": "4Gi", "limit": "none", "emptyDirSizeLimit": "none"}`
 		noSizes      = `"request": "none", "limit": "none", "emptyDirSizeLimit": "none"}`
 	)
 	only := func(profile string) []string { return []string{"profile: " + profile} }

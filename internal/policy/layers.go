@@ -29,6 +29,7 @@ func (l loader) layer(base Settings, spec v1beta1.Settings, raw object.Node, lay
 	overlay(&base.Storage.Limit, spec.Storage.Limit)
 	overlay(&base.Storage.EmptyDirSizeLimit, spec.Storage.EmptyDirSizeLimit)
 	overlay(&base.Storage.ProjectsSize, spec.Storage.ProjectsSize)
+	base.Storage = withBuiltInCaps(base.Storage)
 
 	const field = "workspaceTemplate"
 	base.Template = template.Compile(object.Lookup(raw, field), layer, at.Key(field), l.problems).Over(base.Template)

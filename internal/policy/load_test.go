@@ -56,7 +56,7 @@ func TestProblems(t *testing.T) {
 			at + `emptyDirSizeLimit: "2Ei" is above 1Ei`, at + `limit: "1e-999999999" is not a quantity such as 4Gi`,
 			at + "projectsSize: is a list, but must be a quantity such as 4Gi", at + `request: "-1Gi" is negative`,
 		}},
-		"A request fits the built-in limit.": {sizes("request: 10Gi"), []string{at + "request: 10Gi is above the limit (8Gi, built-in); lower it or raise limit"}},
+		"A request fits the limit.": {sizes("request: 10Gi, limit: 8Gi"), []string{at + "request: 10Gi is above the limit (8Gi, defaults); lower it or raise limit"}},
 		"A limit fits the built-in sizes.": {sizes("limit: 2Gi"), []string{
 			at + "limit: 2Gi is below request (4Gi, built-in); raise it or lower request",
 			at + "limit: 2Gi is below emptyDirSizeLimit (6Gi, built-in); raise it or lower emptyDirSizeLimit",
@@ -66,7 +66,7 @@ func TestProblems(t *testing.T) {
 			sizes("request: none, limit: none") + "\nprofiles: [{name: a, storage: {limit: 9Gi}}]",
 			[]string{"profiles[0].storage.limit: needs a request, or Kubernetes would take it as one; set request too"},
 		},
-		"A fault in defaults is not repeated for profiles.": {sizes("request: 10Gi") + "\nprofiles: [{name: a}]", []string{at + "request: 10Gi is above the limit (8Gi, built-in); lower it or raise limit"}},
+		"A fault in defaults is not repeated for profiles.": {sizes("request: 10Gi, limit: 8Gi") + "\nprofiles: [{name: a}]", []string{at + "request: 10Gi is above the limit (8Gi, defaults); lower it or raise limit"}},
 		"A DevWorkspace inherits no limit to exceed.":       {header + "profiles: [{name: a, match: {kinds: [DevWorkspace]}, storage: {request: 30Gi}}]", nil},
 		"Profiles have names of their own.": {header + "profiles: [{name: a}, {name: a}, {skip: 'yes'}, null]", []string{
 			`profiles[1].name: "a" is also the name of profiles[0]; rename one`, "profiles[2].name: is required",

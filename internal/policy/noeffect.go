@@ -15,15 +15,15 @@ import (
 // given only where that is certain, and never for a normal step of a rollout,
 // such as release under Immediate. doc is the policy as an untyped tree.
 func (l loader) warnOfNoEffect(p *Policy, doc object.Node) {
-	// A null rollout means Immediate, which ends every hold. It most likely comes from an unset variable.
+	// An empty rollout most likely comes from an unset variable.
 	rollout := doc.Get("rollout")
 	if rollout != nil && object.StringAt(rollout) == "" {
-		l.warn(object.NewPath("rollout"), "is empty, so every workspace changes at once; write OnChange or Immediate")
+		l.warn(object.NewPath("rollout"), "is empty, and so means OnChange; write OnChange or Immediate, or remove it")
 	}
 	var profiles, nodePools []matcher
 	for i, profile := range p.profiles {
 		at := object.NewPath("profiles").At(i)
-		l.warnOfUnusedSettings(profile, p.Rollout, at, doc)
+		l.warnOfUnusedSettings(profile, at, doc)
 		l.warnOfImpossible(profile.match, at.Key("match"), doc)
 		l.warnOfShadowed(profile.match, profiles, kindNames(), at)
 		profiles = append(profiles, profile.match)
@@ -40,7 +40,7 @@ func (l loader) warnOfNoEffect(p *Policy, doc object.Node) {
 }
 
 // warnOfUnusedSettings warns about settings that no workspace of the profile can get.
-func (l loader) warnOfUnusedSettings(p profile, rollout Rollout, at object.Path, doc object.Node) {
+func (l loader) warnOfUnusedSettings(p profile, at object.Path, doc object.Node) {
 	warnIfSet := func(field object.Path, reason string) {
 		if !object.Absent(field.Find(doc)) {
 			l.warn(field, "has no effect, as %s", reason)
@@ -49,11 +49,8 @@ func (l loader) warnOfUnusedSettings(p profile, rollout Rollout, at object.Path,
 	if p.skip {
 		const skips = "the profile has skip: true; remove one of the two"
 		warnIfSet(at.Key("storage"), skips)
-		// A held workspace in Kratix still takes these values from its profile.
-		if rollout != OnChange {
-			warnIfSet(at.Key("workspaceTemplate"), skips)
-			warnIfSet(at.Key("workspaceReclaimPolicy"), skips)
-		}
+		warnIfSet(at.Key("workspaceTemplate"), skips)
+		warnIfSet(at.Key("workspaceReclaimPolicy"), skips)
 	}
 	const fix = "; remove it, or change match.kinds"
 	if !p.match.allows(Stack.Name) && !p.match.allows(Workspace.Name) {

@@ -27,7 +27,7 @@ func TestWarnings(t *testing.T) {
 	}{
 		{"A null beside other parts widens the match.", profiles("kinds: [Stack], namespaces: null"), []string{"profiles[0].match.namespaces: is empty, so it does not narrow"}},
 		{"So it does in a release.", "release: [{match: {names: [a], labels: {matchLabels: null}}}]", []string{"release[0].match.labels.matchLabels: is empty, so it does not narrow"}},
-		{"A rollout has lost its value.", "rollout:", []string{"rollout: is empty, so every workspace changes at once"}},
+		{"A rollout has lost its value.", "rollout:", []string{"rollout: is empty, and so means OnChange"}},
 		{"Exists takes no values.", profiles("labels: {matchExpressions: [{key: a, operator: Exists, values: null}]}"), nil},
 
 		{"A profile is behind a catch-all.", profiles("names: [a]", "", "names: [b]"), []string{"profiles[2]" + shadowed + "profiles[1]"}},
@@ -68,7 +68,7 @@ func TestWarnings(t *testing.T) {
 			"A profile that skips gives nothing.", "profiles: [{name: a, skip: true, storage: {request: 1Gi}, workspaceTemplate: {spec: {image: a}}}]",
 			[]string{"profiles[0].storage: has no effect, as the profile has skip: true", "profiles[0].workspaceTemplate"},
 		},
-		{"Its template still serves holds.", "rollout: OnChange\nprofiles: [{name: a, skip: true, workspaceTemplate: {spec: {image: a}}}]", nil},
+		{"A hold has no use for its template.", "profiles: [{name: a, skip: true, workspaceTemplate: {spec: {image: a}}}]", []string{"profiles[0].workspaceTemplate: has no effect"}},
 		{"A rollout starts at 0 percent and ends under Immediate.", "rollout: Immediate\nrelease: [{percent: 0}, {percent: 100}, {match: {names: [a]}}]", nil},
 	} {
 		got := mustParse(t, c.policy).Warnings

@@ -82,18 +82,14 @@ type nodePool struct {
 	drift karpenter.Drift
 }
 
-// builtIn holds the sizes that apply when no layer gives one. Specs are made
-// from them, so changing one would re-run every Stack.
-var builtIn = storage.Defaults{
-	Request:           storage.Default{Size: storage.Bytes(4 << 30), Layer: plan.BuiltIn},
-	Limit:             storage.Default{Size: storage.Bytes(8 << 30), Layer: plan.BuiltIn},
-	EmptyDirSizeLimit: storage.Default{Size: storage.Bytes(6 << 30), Layer: plan.BuiltIn},
-	ProjectsSize:      storage.Default{Layer: plan.BuiltIn},
-}
-
 // BuiltIn returns the policy that applies when none is given.
 func BuiltIn() *Policy {
-	return &Policy{Rollout: Immediate, defaults: Settings{Storage: builtIn}}
+	return &Policy{Rollout: OnChange, defaults: Settings{Storage: builtIn}}
+}
+
+// AsksForHolds reports whether the policy itself says OnChange, and does not just get that by default.
+func (p *Policy) AsksForHolds() bool {
+	return object.StringAt(p.Document, "rollout") == string(OnChange)
 }
 
 // InvalidError lists everything that is wrong with a policy.

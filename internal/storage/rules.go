@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
@@ -21,21 +22,8 @@ type Defaults struct {
 	Limit             Default
 	EmptyDirSizeLimit Default
 	ProjectsSize      Default
-}
-
-// WithoutBuiltInCaps returns the sizes for a workspace that already runs. It may need more
-// than a cap that nobody chose for it, and an eviction in mid-update locks a stack.
-func (d Defaults) WithoutBuiltInCaps() Defaults {
-	d.Limit, d.EmptyDirSizeLimit = d.Limit.UnlessBuiltIn(), d.EmptyDirSizeLimit.UnlessBuiltIn()
-	return d
-}
-
-// UnlessBuiltIn returns the cap if the policy names it, and otherwise one that is withheld.
-func (d Default) UnlessBuiltIn() Default {
-	if d.Layer != plan.BuiltIn || !d.Set {
-		return d
-	}
-	return Default{Layer: d.Layer, Withheld: "a workspace that exists gets a cap only if the policy names it"}
+	// Earlier holds the caps that we gave the workspace before. It is nil for a new one.
+	Earlier *Caps
 }
 
 // Choice is what the rules decide for one place.
@@ -51,7 +39,7 @@ func (c Choice) Record(p *plan.Plan, field plan.Field, name string, path object.
 	p.Sizes = append(p.Sizes, plan.Size{Field: field, Name: name, Path: path, Bytes: c.Size.Bytes, Added: c.Outcome == plan.Added})
 	switch c.Outcome {
 	case plan.Added:
-		p.AddSize(path, c.Size.Node(), c.Layer, c.Reason)
+		p.Add(path, c.Size.Node(), c.Layer, c.Reason)
 	case plan.Kept:
 		p.Keep(path, c.Size.Node(), c.Reason)
 	case plan.Skipped:
@@ -88,14 +76,21 @@ type Sizing struct {
 	Limit   Choice
 	// sizeLimit is for each disk-backed emptyDir that has none.
 	sizeLimit Choice
+	// earlier is as in Defaults, and podLimit is the cap on the decorated pod, or 0.
+	earlier  *Caps
+	podLimit int64
 }
 
 // ForEmptyDir returns the choice for a disk-backed emptyDir, given its own size limit.
-func (s Sizing) ForEmptyDir(own Size) Choice {
-	if own.Set {
+func (s Sizing) ForEmptyDir(name string, own Size) Choice {
+	switch {
+	case own.Set:
 		return keep(own)
+	case s.earlier == nil:
+		return s.sizeLimit
 	}
-	return s.sizeLimit
+	had := s.earlier.SizeLimits[name]
+	return s.sizeLimit.forExisting(min(had, cmp.Or(s.podLimit, had)))
 }
 
 // Decide applies the storage rules to a pod, which must have its primary container. It
@@ -113,11 +108,16 @@ func Decide(p *plan.Plan, pod plan.Pod, d Defaults) Sizing {
 		Request:   request,
 		Limit:     decideLimit(pod, d, excess),
 		sizeLimit: decideSizeLimit(pod, d.EmptyDirSizeLimit, excess),
+		earlier:   d.Earlier,
+	}
+	if d.Earlier != nil {
+		sizing.Limit = sizing.Limit.forExisting(d.Earlier.Limit)
 	}
 	primary.Limit = sizing.Limit.Size
+	sizing.podLimit = decorated.Limit()
 	for i, dir := range pod.EmptyDirs {
 		if !dir.Fixed {
-			decorated.EmptyDirs[i].SizeLimit = sizing.ForEmptyDir(dir.SizeLimit).Size
+			decorated.EmptyDirs[i].SizeLimit = sizing.ForEmptyDir(dir.Name, dir.SizeLimit).Size
 		}
 	}
 

@@ -61,7 +61,7 @@ func TestDecide(t *testing.T) {
 		p := plan.New(object.NewMap())
 		sizing := Decide(p, c.pod, c.defaults)
 		var adds []string
-		for _, choice := range []Choice{sizing.Request, sizing.Limit, sizing.ForEmptyDir(Size{})} {
+		for _, choice := range []Choice{sizing.Request, sizing.Limit, sizing.ForEmptyDir("", Size{})} {
 			if choice.Outcome == plan.Added {
 				adds = append(adds, choice.Size.String())
 			} else {

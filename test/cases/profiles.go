@@ -28,6 +28,10 @@ func profileCases(tb testing.TB) []Case {
 			name: "three layers", reason: "Profile, then defaults, then built-in.", adds: inStack(gets("2Gi", "9Gi", "6Gi")),
 			policy: "defaults: {storage: {request: 1Gi, limit: 9Gi}}\nprofiles: [{name: a, storage: {request: 2Gi}}]",
 		},
+		{
+			name: "smaller request", reason: "Its built-in caps don't rise with that of the defaults.", adds: inStack(gets("2Gi", "8Gi", "6Gi")),
+			policy: "defaults: {storage: {request: 10Gi}}\nprofiles: [{name: a, storage: {request: 2Gi}}]",
+		},
 		{name: "skip", reason: "Nothing is added.", policy: "profiles: [{name: legacy, match: {namespaces: [default]}, skip: true}]"},
 		{
 			name: "unknown name", reason: "It matches nothing, not even *.", policy: profile("names: ['*']"), own: "metadata: {name: null}", adds: plain,

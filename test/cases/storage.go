@@ -148,6 +148,9 @@ func storageCases(tb testing.TB) []Case {
 		{name: "containers not a list", reason: "A wrong type passes unchanged.", own: pod("containers: {name: pulumi}"), warnings: []string{"containers is an object, but must be a list"}, invalid: true},
 		{name: "volume listed twice", reason: "We could size only one.", own: pod(listed + "volumes: [{name: a}, {name: a}]"), warnings: []string{"volumes[name=a] is listed twice"}, invalid: true},
 		{name: "own sizes", reason: "The policy's sizes replace the built-in ones.", policy: "defaults: {storage: {request: 1Gi, limit: 3G, emptyDirSizeLimit: 1.5Gi}}", adds: gets("1Gi", "3G", "1536Mi")},
+		{name: "request above the built-in limit", reason: "The built-in caps rise with it.", policy: "defaults: {storage: {request: 10Gi}}", adds: gets("10Gi", "14Gi", "12Gi")},
+		{name: "request at the built-in limit", reason: "They need not.", policy: "defaults: {storage: {request: 8Gi}}", adds: gets("8Gi", "8Gi", "6Gi")},
+		{name: "size limit above the built-in limit", reason: "That rises with it.", policy: "defaults: {storage: {emptyDirSizeLimit: 20Gi}}", adds: gets("4Gi", "22Gi", "20Gi")},
 		{name: "no limit", reason: "none is not written.", policy: "defaults: {storage: {limit: none}}", adds: gets("4Gi", "", "6Gi")},
 		{
 			name: "no size limit", reason: "The limit stands in for it in the excess.", policy: "defaults: {storage: {emptyDirSizeLimit: none}}",

@@ -57,7 +57,7 @@ func named(tb testing.TB, namespace, name, manifest string) *unstructured.Unstru
 func Decorated(u *unstructured.Unstructured, p *policy.Policy) *unstructured.Unstructured {
 	result := planner.Find(object.FromGo(u.Object), planner.Scope{})[0].Plan(p, planner.Observed(nil))
 	decorated := &unstructured.Unstructured{Object: object.ToGo(result.Decorated()).(map[string]any)}
-	decorated.SetAnnotations(map[string]string{planner.Annotation: result.Record.Annotation(result.Decorated())})
+	decorated.SetAnnotations(map[string]string{planner.Annotation: result.Annotation})
 	return decorated
 }
 

@@ -18,7 +18,11 @@ func TestCases(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				if diff := cmp.Diff(c.Want, got.object); diff != "" {
+				if h.stateless {
+					if err := checkOnlyPlaceholders(c.Want, got.object); err != nil {
+						t.Errorf("%s\n%v", c.Reason, err)
+					}
+				} else if diff := cmp.Diff(c.Want, got.object); diff != "" {
 					t.Errorf("%s\n-want, +got:\n%s", c.Reason, diff)
 				}
 				want := slices.Concat(c.Warnings, c.Notes)

@@ -201,7 +201,7 @@ func TestNeverHarmful(t *testing.T) {
 func TestDevWorkspaceIsNotCapped(t *testing.T) {
 	limited := 0
 	// Few samples have a limit of their own, so this takes all its rounds outside CI too.
-	forSamples(t, 300, generator.devWorkspace, func(s sample) error {
+	forSamples(t, 400, generator.devWorkspace, func(s sample) error {
 		before, after := derivePod(s.before), derivePod(s.after)
 		if !isValid(before) {
 			return nil

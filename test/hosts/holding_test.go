@@ -2,7 +2,6 @@ package hosts
 
 import (
 	"fmt"
-	"io"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -14,9 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
-	"github.com/workspace-defaults/function-workspace-defaults/kratix"
 	"github.com/workspace-defaults/function-workspace-defaults/test/cases"
-	"github.com/workspace-defaults/function-workspace-defaults/test/platform"
+	"github.com/workspace-defaults/function-workspace-defaults/test/pipeline"
 )
 
 // fleet holds workspaces by name.
@@ -91,71 +89,72 @@ type promise struct {
 	ships map[string]string
 }
 
-// rearrange moves a workspace, or splits, merges, renames or reorders pipelines. Names come
-// from a small set, so that old ones return.
+// rearrange moves a workspace to a pipeline that runs first, and may merge the rest of its old
+// pipeline into that. Names come from a small set, so that old ones return. A workspace that
+// moved to a later pipeline would be withdrawn in between, and so be new.
 func (p *promise) rearrange() {
 	workspace := fmt.Sprint("w", p.random.IntN(len(p.ships)))
 	from, to := p.ships[workspace], fmt.Sprint("p", p.random.IntN(4))
-	if !slices.Contains(p.pipelines, to) {
-		p.pipelines = slices.Insert(p.pipelines, p.random.IntN(len(p.pipelines)+1), to)
-	}
-	p.ships[workspace] = to
-	switch p.random.IntN(3) {
-	case 0:
-		for name, pipeline := range p.ships {
-			if pipeline == from {
-				p.ships[name] = to
-			}
+	merges := p.random.IntN(3) == 0
+	others := slices.DeleteFunc(p.pipelines, func(name string) bool { return name == to || merges && name == from })
+	p.pipelines = append([]string{to}, others...)
+	for name, old := range p.ships {
+		if name == workspace || merges && old == from {
+			p.ships[name] = to
 		}
-		p.pipelines = slices.DeleteFunc(p.pipelines, func(name string) bool { return name == from && from != to })
-	case 1:
-		slices.Reverse(p.pipelines)
 	}
 }
 
 // kratixHost is a stand-in for Kratix. Once everything has shipped, workspaces move between
-// the pipelines. Any pipeline may stop the workflow.
+// the pipelines. Any pipeline may stop the workflow, and a later container may replace the status.
 func kratixHost(t *testing.T, random *rand.Rand, existing fleet) holdingHost {
-	request := &platform.Request{}
-	if len(existing) > 0 {
-		request.Status = map[string]any{"lastSuccessfulConfigureWorkflowTime": "2026-01-01T00:00:00Z"}
-	}
+	request := pipeline.NewRequest(t)
+	request.Works.Put(request.Labels("p0"), filesOf(existing))
 	p := &promise{random: random, pipelines: []string{"p0"}, ships: map[string]string{"w0": "p0", "w1": "p0", "w2": "p0", "w3": "p0"}}
-	hasShipped := false
+	succeeded := false
 	return func(policy string, generated fleet) fleet {
-		if hasShipped && random.IntN(3) == 0 {
+		if succeeded && random.IntN(3) == 0 {
 			p.rearrange()
 		}
-		request.List(p.pipelines...)
+		if random.IntN(3) == 0 {
+			clear(request.Status)
+		}
 		shipped, dryRun := fleet{}, random.IntN(10) == 0
-		for i, name := range p.pipelines {
-			troubles := [16]platform.Pipeline{{Fails: true}, {Control: "suspend: true"}, {Restarts: 1}, {Restarts: 1}}
-			pipeline := troubles[random.IntN(len(troubles))]
-			pipeline.Name, pipeline.DryRun, pipeline.MoreFollow = name, dryRun, i < len(p.pipelines)-1
+		succeeded = false
+		for _, name := range p.pipelines {
+			troubles := [16]pipeline.Run{{Fails: true}, {Control: "suspend: true"}, {Restarts: 1}, {Restarts: 1}}
+			run := troubles[random.IntN(len(troubles))]
+			run.Pipeline, run.DryRun, run.Policy = name, dryRun, policy
 			own := maps.Clone(generated)
 			maps.DeleteFunc(own, func(workspace string, _ map[string]any) bool { return p.ships[workspace] != name })
-			output := runPipeline(t, request, pipeline, policy, own)
-			if pipeline.Ships() {
-				maps.Copy(shipped, output)
-				hasShipped = true
-			} else if pipeline.Fails || pipeline.Control != "" {
-				break
+			output := runPipeline(t, request, run, own)
+			if run.Fails || run.Control != "" {
+				return shipped
 			}
+			if run.Ships() {
+				maps.Copy(shipped, output)
+			}
+		}
+		if succeeded = !dryRun; succeeded {
+			request.Retire(p.pipelines...)
 		}
 		return shipped
 	}
 }
 
-// runPipeline runs the Kratix step over some workspaces, and returns its output.
-func runPipeline(t *testing.T, request *platform.Request, pipeline platform.Pipeline, policy string, generated fleet) fleet {
-	pipeline.Output = map[string]string{}
-	for name, workspace := range generated {
-		pipeline.Output[name+".yaml"] = string(must(yaml.Marshal(workspace)))
+// filesOf returns a file for each workspace.
+func filesOf(workspaces fleet) map[string]string {
+	files := map[string]string{}
+	for name, workspace := range workspaces {
+		files[name+".yaml"] = string(must(yaml.Marshal(workspace)))
 	}
-	files := request.Run(t, pipeline, func(dirs platform.Dirs) error {
-		step := kratix.Step{InputDir: dirs.Input, OutputDir: dirs.Output, MetadataDir: dirs.Metadata, Pipeline: pipeline.Name, DryRun: pipeline.DryRun, PolicyInline: &policy}
-		return step.Run(io.Discard)
-	})
+	return files
+}
+
+// runPipeline runs the Kratix step over some workspaces, and returns its output.
+func runPipeline(t *testing.T, request *pipeline.Request, run pipeline.Run, generated fleet) fleet {
+	run.Output = filesOf(generated)
+	files := request.Run(t, run)
 	output := fleet{}
 	for name := range generated {
 		output[name] = cases.Parse(t, files[name+".yaml"])

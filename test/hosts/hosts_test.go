@@ -21,8 +21,8 @@ import (
 	"github.com/workspace-defaults/function-workspace-defaults/internal/decorate"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/manifest/files"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
-	"github.com/workspace-defaults/function-workspace-defaults/internal/planner"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/policy"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/record"
 	"github.com/workspace-defaults/function-workspace-defaults/kratix"
 	"github.com/workspace-defaults/function-workspace-defaults/test/cases"
 )
@@ -37,17 +37,19 @@ type output struct {
 
 type host struct {
 	name string
+	// stateless hosts cannot know that a workspace is new.
+	stateless bool
 	// run takes an empty policy for the built-in one, and leaves obj alone.
 	run func(t *testing.T, policy string, obj map[string]any) (output, error)
 }
 
 func allHosts(t *testing.T) []host {
 	return []host{
-		{"function", startFunction(t)},
-		{"kratix", runKratix},
-		{"decorate YAML", decorateAs(yaml.Marshal)},
-		{"decorate JSON", decorateAs(json.Marshal)},
-		{"Go API", runAPI},
+		{"function", false, startFunction(t)},
+		{"kratix", false, runKratix},
+		{"decorate YAML", true, decorateAs(yaml.Marshal)},
+		{"decorate JSON", true, decorateAs(json.Marshal)},
+		{"Go API", true, runAPI},
 	}
 }
 
@@ -199,10 +201,10 @@ func dropRecord(decorated, original map[string]any) {
 	}
 	metadata := child(decorated, "metadata")
 	annotations := child(metadata, "annotations")
-	if _, recorded := annotations[planner.Annotation]; !recorded {
+	if _, recorded := annotations[record.Annotation]; !recorded {
 		return
 	}
-	delete(annotations, planner.Annotation)
+	delete(annotations, record.Annotation)
 	restore := func(holder, before map[string]any, key string) {
 		if value, had := before[key]; len(child(holder, key)) == 0 {
 			if holder[key] = value; !had {

@@ -7,10 +7,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/workspace-defaults/function-workspace-defaults/test/cases"
-	"github.com/workspace-defaults/function-workspace-defaults/test/platform"
+	"github.com/workspace-defaults/function-workspace-defaults/test/pipeline"
 )
 
-// Kratix holds other things than the function does, and a preview must allow for that.
+// Kratix sees no cluster, and a preview must allow for that.
 func TestPreviewKnowsWhatKratixHolds(t *testing.T) {
 	const (
 		stack        = "{apiVersion: pulumi.com/v1, kind: Stack, metadata: {name: a}, spec: {stack: dev}}"
@@ -25,17 +25,17 @@ func TestPreviewKnowsWhatKratixHolds(t *testing.T) {
 	}{
 		"A size is held.":                                        {stack, "", larger, false},
 		"So is a new template value.":                            {stack, withEnv("{name: A}"), withEnv("{name: A}, {name: B}"), false},
-		"A changed one is not.":                                  {stack, withEnv("{name: A}"), withEnv("{name: A, value: b}, {name: B}"), true},
-		"Nor is a removed one.":                                  {stack, withEnv("{name: A}"), larger, true},
+		"And a changed one.":                                     {stack, withEnv("{name: A}"), withEnv("{name: A, value: b}, {name: B}"), false},
+		"And a removed one.":                                     {stack, withEnv("{name: A}"), larger, false},
 		"A started DevWorkspace can be released.":                {devWorkspace, "", larger + "release: [{percent: 100}]", true},
 		"A wave misses a namespace that only the cluster shows.": {stack, "", larger + "release: [{match: {namespaces: [default]}}]", false},
 	} {
 		before, after := cases.Policy("rollout: OnChange\n"+c.before), cases.Policy("rollout: OnChange\n"+c.after)
-		request, generated := &platform.Request{}, fleet{"a": cases.Parse(t, c.generated)}
-		live := unstructured.Unstructured{Object: runPipeline(t, request, platform.Pipeline{}, before, generated)["a"]}
+		request, generated := pipeline.NewRequest(t), fleet{"a": cases.Parse(t, c.generated)}
+		live := unstructured.Unstructured{Object: runPipeline(t, request, pipeline.Run{Policy: before}, generated)["a"]}
 		live.SetNamespace("default")
 		predicted := predictsChange(live.Object, before, after)
-		changed := !cmp.Equal(live.Object["spec"], runPipeline(t, request, platform.Pipeline{}, after, generated)["a"]["spec"])
+		changed := !cmp.Equal(live.Object["spec"], runPipeline(t, request, pipeline.Run{Policy: after}, generated)["a"]["spec"])
 		if predicted != c.changes || changed != c.changes {
 			t.Errorf("%s\npredicted a change: %t; it changed: %t", reason, predicted, changed)
 		}

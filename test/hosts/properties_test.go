@@ -96,15 +96,20 @@ func TestSameInEveryHost(t *testing.T) {
 	hosts := allHosts(t)
 	forSamples(t, rounds(30), generator.anyObject, func(s sample) error {
 		warned := len(s.loaded.Plan(s.before).Warnings) > 0
+		var ofFunction map[string]any
 		for _, h := range hosts {
 			got, err := h.run(t, s.policy, s.before)
 			if err != nil {
 				return fmt.Errorf("%s: %w", h.name, err)
 			}
-			if diff := cmp.Diff(s.after, got.object); diff != "" || got.warned != warned {
+			if ofFunction == nil {
+				ofFunction = got.object
+			}
+			want := map[bool]map[string]any{true: s.after, false: ofFunction}[h.stateless]
+			if diff := cmp.Diff(want, got.object); diff != "" || got.warned != warned {
 				return fmt.Errorf("%s differs, with messages %q:\n%s", h.name, got.messages, diff)
 			}
 		}
-		return nil
+		return checkOnlyPlaceholders(ofFunction, s.after)
 	})
 }

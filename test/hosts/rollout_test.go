@@ -5,22 +5,23 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/yaml"
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/workspace-defaults/function-workspace-defaults/defaults"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/explain"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/policy"
 	"github.com/workspace-defaults/function-workspace-defaults/test/cases"
-	"github.com/workspace-defaults/function-workspace-defaults/test/operator"
 )
 
 // owner edits a policy and a generator at random.
@@ -29,11 +30,10 @@ type owner struct {
 	random *rand.Rand
 
 	storage, profiles string
-	// variables only grows, as Kratix cannot hold a template value that is taken away.
-	variables    []string
-	releasedName string
-	percent      uint64
-	generated    fleet
+	variables         []string
+	releasedName      string
+	percent           uint64
+	generated         fleet
 }
 
 func (o *owner) pick(choices ...string) string { return choices[o.random.IntN(len(choices))] }
@@ -50,11 +50,11 @@ func (o *owner) generate(name string) {
 func (o *owner) edit() {
 	switch o.random.IntN(7) {
 	case 0, 1:
-		o.storage = o.pick("", "request: 1Gi", "request: 2Gi, limit: none, emptyDirSizeLimit: none", "limit: 20Gi", "request: none, limit: none")
+		o.storage = o.pick("", "request: 1Gi", "request: 2Gi, limit: none, emptyDirSizeLimit: none", "limit: 20Gi", "request: none, limit: none", "request: 12Gi")
 	case 2:
 		o.profiles = o.pick("", "{name: a, match: {names: ["+o.name()+"]}, skip: true}", "{name: a, skip: true}", "{name: a, match: {names: ["+o.name()+"]}, storage: {request: 3Gi}}")
 	case 3:
-		o.variables = append(o.variables, fmt.Sprintf("{name: V%d, value: a}", len(o.variables)))
+		o.variables = append(o.variables[:o.random.IntN(len(o.variables)+1)], fmt.Sprintf("{name: V%d, value: %s}", o.random.Int(), o.pick("a", "b")))
 	case 4:
 		o.generate(o.name())
 	case 5:
@@ -66,7 +66,7 @@ func (o *owner) edit() {
 
 func (o *owner) policy() string {
 	return cases.Policy(fmt.Sprintf(
-		"rollout: OnChange\ndefaults: {storage: {%s}, workspaceTemplate: {spec: {env: [%s]}}}\nprofiles: [%s]\nrelease: [{match: {names: [%s]}}, {percent: %d}]",
+		"defaults: {storage: {%s}, workspaceTemplate: {spec: {env: [%s]}}}\nprofiles: [%s]\nrelease: [{match: {names: [%s]}}, {percent: %d}]",
 		o.storage, strings.Join(o.variables, ", "), o.profiles, o.releasedName, o.percent))
 }
 
@@ -76,32 +76,69 @@ func (o *owner) releases(name string) bool {
 	return name == o.releasedName || binary.BigEndian.Uint64(sum[:])%100 < o.percent
 }
 
-// podOf returns the pod that a Stack stands for, or its spec if it can have none.
-// A Stack that already exists may spell the same defaults otherwise than a new one.
-func podOf(stack map[string]any) string {
-	spec := string(must(json.Marshal(stack["spec"])))
-	if podsBySpec[spec] == "" {
-		podsBySpec[spec] = derivedPod(stack)
+// wantedPod returns the pod that a workspace gets with today's defaults. If it exists, it
+// gains no built-in cap, and none that it has falls.
+func (o *owner) wantedPod(name string, last shipment, today map[string]any) *corev1.PodSpec {
+	pod := effectivePod(today)
+	if pod == nil || last.live == nil {
+		return pod
 	}
-	return podsBySpec[spec]
+	limitOf := func(pod *corev1.PodSpec) *resource.Quantity {
+		if pod == nil {
+			return &resource.Quantity{}
+		}
+		return pod.Containers[0].Resources.Limits.StorageEphemeral()
+	}
+	had, resources := effectivePod(last.live), &pod.Containers[0].Resources
+	if !strings.Contains(o.storage, "limit: 20Gi") && limitOf(effectivePod(o.generated[name])).IsZero() && !limitOf(pod).IsZero() {
+		if limitOf(had).IsZero() || !limitOf(effectivePod(last.source)).IsZero() {
+			resources.Limits = nil
+		} else if limitOf(had).Cmp(*limitOf(pod)) > 0 {
+			resources.Limits[corev1.ResourceEphemeralStorage] = *limitOf(had)
+		}
+	}
+	for _, volume := range pod.Volumes {
+		if volume.EmptyDir == nil || volume.EmptyDir.SizeLimit == nil {
+			continue
+		}
+		earlier := sizeLimitOf(had, volume.Name)
+		if earlier != nil && !limitOf(pod).IsZero() && earlier.Cmp(*limitOf(pod)) > 0 {
+			earlier = limitOf(pod)
+		}
+		if earlier == nil || earlier.Cmp(*volume.EmptyDir.SizeLimit) > 0 {
+			volume.EmptyDir.SizeLimit = earlier
+		}
+	}
+	return pod
 }
 
-// podsBySpec saves deriving the same pod in every round.
-var podsBySpec = map[string]string{}
+// sizeLimitOf returns nil unless the pod has such an emptyDir with a size limit.
+func sizeLimitOf(pod *corev1.PodSpec, name string) *resource.Quantity {
+	if pod == nil {
+		return nil
+	}
+	i := slices.IndexFunc(pod.Volumes, func(v corev1.Volume) bool { return v.Name == name })
+	if i < 0 {
+		return nil
+	}
+	return pod.Volumes[i].EmptyDir.SizeLimit
+}
 
-func derivedPod(stack map[string]any) string {
-	named := &unstructured.Unstructured{Object: clone(stack)}
-	named.SetName("any")
-	pod, err := operator.Pod(named)
-	if err != nil || pod == nil {
-		return string(must(yaml.Marshal(stack["spec"])))
+// podDiff compares a workspace with the pod that it should give. One that can have none may
+// differ from what the policy gives only by placeholders.
+func podDiff(want *corev1.PodSpec, today, got map[string]any) string {
+	if want != nil {
+		return cmp.Diff(want, effectivePod(got), cmpopts.EquateEmpty(), cmpopts.SortSlices(func(a, b corev1.Volume) bool { return a.Name < b.Name }))
 	}
-	// The API server takes a lone limit as the request.
-	resources := pod.Spec.Containers[0].Resources
-	if resources.Requests.StorageEphemeral().IsZero() {
-		resources.Requests[corev1.ResourceEphemeralStorage] = *resources.Limits.StorageEphemeral()
+	values := func(stack map[string]any) []string {
+		return slices.Sorted(slices.Values(slices.DeleteFunc(leavesOf("", stack["spec"]), placeholder.MatchString)))
 	}
-	return string(must(yaml.Marshal(pod.Spec)))
+	return cmp.Diff(values(today), values(got))
+}
+
+// hasResources reports whether a Stack's pulumi container has a value in its resources.
+func hasResources(stack map[string]any) bool {
+	return slices.ContainsFunc(leavesOf("", stack["spec"]), func(leaf string) bool { return strings.Contains(leaf, ".containers[pulumi].resources.") })
 }
 
 // rolloutTally counts how often each part of the property was reached.
@@ -153,15 +190,19 @@ func checkRollout(t *testing.T, seed uint64, tally *rolloutTally, newHost func(*
 // checkShipment checks that a workspace got today's defaults if it was regenerated or
 // released, and kept its spec otherwise. It also checks that explain said so beforehand.
 func (o *owner) checkShipment(name string, last shipment, today, got map[string]any, tally *rolloutTally) error {
-	regenerated, outdated := !cmp.Equal(last.source, o.generated[name]), podOf(last.live) != podOf(today)
+	if hasResources(last.live) && !hasResources(got) {
+		return errors.New("its container has lost its last resource")
+	}
+	want := o.wantedPod(name, last, today)
+	regenerated, outdated := !cmp.Equal(last.source, o.generated[name]), last.live == nil || podDiff(want, today, last.live) != ""
 	newPolicy := o.policy() != last.policy
 	var diff string
 	switch {
 	case regenerated:
-		diff = cmp.Diff(podOf(today), podOf(got))
+		diff = podDiff(want, today, got)
 		tally.regenerated++
 	case o.releases(name) && newPolicy:
-		diff = cmp.Diff(podOf(today), podOf(got))
+		diff = podDiff(want, today, got)
 		if outdated {
 			tally.released++
 		}

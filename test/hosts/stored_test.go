@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/workspace-defaults/function-workspace-defaults/test/cases"
-	"github.com/workspace-defaults/function-workspace-defaults/test/platform"
+	"github.com/workspace-defaults/function-workspace-defaults/test/pipeline"
 )
 
 // storedSample is what a release left behind after one run over some workspaces.
@@ -43,7 +43,10 @@ func TestRecordsOfVersionOneHoldAndRelease(t *testing.T) {
 			return shipped
 		},
 		"Kratix": func(policy string) fleet {
-			return runPipeline(t, &platform.Request{Status: clone(sample.Status)}, platform.Pipeline{Name: "configure"}, policy, generated)
+			request := pipeline.NewRequest(t)
+			request.Status = clone(sample.Status)
+			request.Works.Put(request.Labels("configure"), filesOf(sample.Live))
+			return runPipeline(t, request, pipeline.Run{Pipeline: "configure", Policy: policy}, generated)
 		},
 	}
 	const larger = "rollout: OnChange\nprofiles: [{name: larger, storage: {request: 5Gi}}]\n"

@@ -92,7 +92,7 @@ func TestExitCodes(t *testing.T) {
 func TestNamespaceFlag(t *testing.T) {
 	t.Parallel()
 	policy := cases.Policy("profiles: [{name: legacy, match: {namespaces: [old]}, skip: true}]")
-	if got := execute(t, "", stack, "decorate", "--namespace=old", "--policy-inline", policy); got != (result{stdout: stack}) {
+	if got := execute(t, "", stack, "decorate", "--namespace=old", "--policy-inline", policy); got.code != 0 || got.stderr != "" || !strings.Contains(got.stdout, "cpu: 100m") || strings.Contains(got.stdout, "Gi") {
 		t.Errorf("with --namespace: got %+v", got)
 	}
 	if got := execute(t, "", stack, "decorate", "--policy-inline", policy); !strings.Contains(got.stdout, "4Gi") || !strings.Contains(got.stderr, "namespace is not known") {
@@ -118,6 +118,17 @@ items:
   metadata: {name: bad, namespace: team}
   spec: 1
 %s`
+	const additions = `    workspaceReclaimPolicy: Delete
+    workspaceTemplate:
+      spec:
+        podTemplate:
+          spec:
+            containers:
+            - name: pulumi
+              resources:
+                requests:
+                  cpu: 100m
+`
 	const results = `results:
 - message: "left unchanged: spec is a number, but must be an object"
   severity: warning
@@ -127,7 +138,7 @@ items:
     name: bad
     namespace: team
 `
-	input, want := fmt.Sprintf(list, "", ""), fmt.Sprintf(list, "    workspaceReclaimPolicy: Delete\n", results)
+	input, want := fmt.Sprintf(list, "", ""), fmt.Sprintf(list, additions, results)
 	for _, stdin := range []string{input, want} {
 		got := execute(t, "", stdin, "decorate")
 		if diff := cmp.Diff(want, got.stdout); diff != "" || got.code != 0 {
@@ -165,6 +176,7 @@ func TestKratixKilledAndRestarted(t *testing.T) {
 		t.Fatalf("the restart gave %+v", got)
 	}
 	want, entries := execute(t, "", stack, "decorate", "--record").stdout, must(os.ReadDir(output))
+	want = strings.Replace(want, "decorate", "kratix", 1) // The record names its writer.
 	if len(entries) != count || len(must(os.ReadDir(metadata))) != 1 {
 		t.Errorf("%d files are in the output, want %d, or one strayed into the metadata", len(entries), count)
 	}

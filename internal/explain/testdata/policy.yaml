@@ -10,3 +10,4 @@ profiles:
   workspaceTemplate: {spec: {env: [{name: PULUMI_BACKEND_URL, value: "file:///state"}, {name: A, value: b}]}}
 nodePools:
 - drift: TerminateFirst
+rollout: Immediate

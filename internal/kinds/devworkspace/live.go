@@ -1,16 +1,9 @@
 package devworkspace
 
 import (
-	"github.com/workspace-defaults/function-workspace-defaults/internal/existing"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
-	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/record"
 )
-
-// Adapt returns the plan as it is, as the operator accepts any change of sizes.
-func (Kind) Adapt(p *plan.Plan, _ existing.Workspace) *plan.Plan { return p }
-
-// Complete returns the plan as it is, as the operator needs no more than the sizes.
-func (Kind) Complete(p *plan.Plan, _ existing.Workspace) *plan.Plan { return p }
 
 // Tracked returns the part of a DevWorkspace whose change restarts it.
 func (Kind) Tracked() object.Path { return templatePath }
@@ -21,13 +14,13 @@ func (Kind) Equivalent(a, b object.Node) bool { return object.Equal(a, b) }
 
 // Waits holds a DevWorkspace for as long as it runs, as a restart would wipe its emptyDirs.
 // Where the host can see whether it runs, that alone decides.
-func (Kind) Waits(desired object.Node, w existing.Workspace) (until string, decides bool) {
-	if w.Reported == nil {
+func (Kind) Waits(desired object.Node, previous record.Previous) (until string, decides bool) {
+	if previous.Live == nil {
 		return "", false
 	}
 	// An Object's status may not show a start yet. A generator that leaves started out
 	// leaves it to the workspace's user.
-	if (started(w.Reported, false) || started(w.Applied, false)) && started(desired, true) {
+	if (started(previous.Live, false) || started(previous.Shipped, false)) && started(desired, true) {
 		return "until it stops or its spec.template changes", true
 	}
 	return "", true

@@ -70,7 +70,7 @@ func (w *workspace) addStorage(p *plan.Plan, primary int, defaults storage.Defau
 		case v.onDisk():
 			// An implicit projects is declared without ephemeral, so it stays
 			// persistent if the storage type changes.
-			w.volumes[i].size = record(p, sizing.ForEmptyDir(v.size), v)
+			w.volumes[i].size = sizeVolume(p, sizing.ForEmptyDir(v.Name, v.size), v)
 		case v.backing == plan.Ephemeral:
 			p.Skip(v.sizePath(), defaults.EmptyDirSizeLimit.Layer, podOverrides+" move the volume off the node's disk")
 		case !v.implicit:
@@ -79,9 +79,9 @@ func (w *workspace) addStorage(p *plan.Plan, primary int, defaults storage.Defau
 	}
 }
 
-// record puts the choice of a volume's size into the plan, and returns the size that the
+// sizeVolume puts the choice of a volume's size into the plan, and returns the size that the
 // volume ends up with.
-func record(p *plan.Plan, choice storage.Choice, v volume) storage.Size {
+func sizeVolume(p *plan.Plan, choice storage.Choice, v volume) storage.Size {
 	path := v.sizePath()
 	if !v.size.Set && v.hasSizeField {
 		p.Keep(path, nil, "the object sets it, to be empty or to a variable")

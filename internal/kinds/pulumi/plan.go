@@ -65,5 +65,11 @@ func (k *Kind) Plan(p *plan.Plan, s policy.Settings) error {
 	return addStorage(p, s.Storage, k)
 }
 
-// Tracked returns the part of a Stack or Workspace whose change sets off work.
-func (*Kind) Tracked() object.Path { return object.NewPath("spec") }
+// SpecPath leads to the Workspace's spec.
+func (k *Kind) SpecPath() object.Path { return k.spec }
+
+// PodPath leads to the pod's spec.
+func (k *Kind) PodPath() object.Path { return k.pod }
+
+// ContainerPath leads to the pulumi container.
+func (k *Kind) ContainerPath() object.Path { return k.pulumi }

@@ -15,10 +15,13 @@ import (
 	"github.com/workspace-defaults/function-workspace-defaults/internal/storage"
 )
 
+// OperatorCPU is the CPU that the pulumi container requests unless the object says otherwise.
+var OperatorCPU = resource.MustParse("100m")
+
 // operatorRequests are what the operator puts in spec.resources where it finds
 // no request, or zero.
 var operatorRequests = corev1.ResourceList{
-	corev1.ResourceCPU:    resource.MustParse("100m"),
+	corev1.ResourceCPU:    OperatorCPU,
 	corev1.ResourceMemory: resource.MustParse("64Mi"),
 }
 

@@ -87,7 +87,7 @@ func addStorage(p *plan.Plan, defaults storage.Defaults, at *Kind) error {
 		if volume.Name != template.ShareVolume {
 			path = sizeLimitPath(at.pod, volume)
 		}
-		sizing.ForEmptyDir(pod.EmptyDirs[i].SizeLimit).Record(p, plan.SizeLimit, volume.Name, path)
+		sizing.ForEmptyDir(volume.Name, pod.EmptyDirs[i].SizeLimit).Record(p, plan.SizeLimit, volume.Name, path)
 	}
 	switch pod.share {
 	case storage.Memory:
@@ -122,9 +122,6 @@ func (k *Kind) SizePaths(obj object.Node) []object.Path {
 	}
 	return paths
 }
-
-// Resources returns the place of the pulumi container's resources.
-func (k *Kind) Resources() object.Path { return k.request[:len(k.request)-2] }
 
 // Implied returns the list entries that the operator supplies if the object has none.
 func (k *Kind) Implied() []object.Path {

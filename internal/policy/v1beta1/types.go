@@ -41,8 +41,8 @@ type WorkspaceDefaults struct {
 	Profiles []Profile `json:"profiles,omitempty"`
 
 	// Rollout says when existing workspaces get changed defaults in Crossplane
-	// and Kratix: at once (Immediate, the default), which runs pulumi up, or
-	// when their generator next changes their spec (OnChange).
+	// and Kratix: when their generator next changes their spec (OnChange, the
+	// default), or at once (Immediate), which runs pulumi up.
 	// +optional
 	// +kubebuilder:validation:Enum=Immediate;OnChange
 	Rollout string `json:"rollout,omitempty"`
@@ -90,13 +90,15 @@ type Storage struct {
 	Request *Size `json:"request,omitempty"`
 
 	// Limit is the ephemeral-storage limit, raised for objects that ask for
-	// more. It needs a request. The built-in value is 8Gi. A DevWorkspace gets
-	// one only from a profile whose match.kinds names it.
+	// more. It needs a request. The built-in value is 8Gi, which a workspace
+	// that exists never gains. A DevWorkspace gets one only from a profile
+	// whose match.kinds names it.
 	// +optional
 	Limit *Size `json:"limit,omitempty"`
 
 	// EmptyDirSizeLimit caps each disk-backed emptyDir. The built-in value is
-	// 6Gi. A DevWorkspace gets one only from a profile whose match.kinds names it.
+	// 6Gi, which a workspace that exists never gains. A DevWorkspace gets one
+	// only from a profile whose match.kinds names it.
 	// +optional
 	EmptyDirSizeLimit *Size `json:"emptyDirSizeLimit,omitempty"`
 

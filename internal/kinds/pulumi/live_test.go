@@ -4,37 +4,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-
-	"github.com/workspace-defaults/function-workspace-defaults/internal/existing"
-	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
 )
-
-func TestComplete(t *testing.T) {
-	cases := map[string]struct {
-		reason, own, template, want string
-	}{
-		"NoPod": {reason: "Nothing needs a pod.", template: "image: a", want: "image: a"},
-		"NoContainers": {
-			reason: "The CRD requires containers.", template: inPod("hostname: a"),
-			want: inPod("hostname: a, containers: [{name: pulumi, resources: {}}]"),
-		},
-		"AddedContainers": {
-			reason: "Only those that we add get resources, and only if they have none.",
-			own:    inPod("containers: [{name: own, image: a}]"), template: inPod("initContainers: [{name: a, image: a}, {name: b, image: b, resources: {limits: {cpu: 1}}}]"),
-			want: inPod("containers: [{name: own, image: a}], initContainers: [{name: a, image: a, resources: {}}, {name: b, image: b, resources: {limits: {cpu: '1'}}}]"),
-		},
-		"NothingAdded": {reason: "An object that gets no default is not mended.", own: inPod("hostname: a"), want: inPod("hostname: a")},
-	}
-	for name, tc := range cases {
-		t.Run(name, func(t *testing.T) {
-			p := planFor(t, Stack, stackWith(t, "", tc.own), templateOf(t, tc.template))
-			p = Stack.Complete(p, existing.Workspace{Defaults: existing.NoneYet{}})
-			if diff := cmp.Diff(object.ToGo(stackWith(t, "", tc.want)), object.ToGo(p.Decorated())); diff != "" {
-				t.Errorf("%s\n-want, +got:\n%s", tc.reason, diff)
-			}
-		})
-	}
-}
 
 func TestEquivalent(t *testing.T) {
 	cpu := func(amount string) string { return "resources: {requests: {cpu: " + amount + "}}" }

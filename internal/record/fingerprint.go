@@ -1,4 +1,4 @@
-package planner
+package record
 
 import (
 	"crypto/sha256"
@@ -9,9 +9,9 @@ import (
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
 )
 
-// fingerprint hashes a spec. Records hold it, so a change to the encoding would
+// Fingerprint hashes a spec. Records hold it, so a change to the encoding would
 // make every held workspace look changed.
-func fingerprint(spec object.Node) string {
+func Fingerprint(spec object.Node) string {
 	sum := sha256.Sum256(appendCanonical(make([]byte, 0, 1024), spec))
 	return hex.EncodeToString(sum[:16])
 }

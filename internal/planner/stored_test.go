@@ -8,12 +8,12 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
-	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/policy"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/record"
 	"github.com/workspace-defaults/function-workspace-defaults/test/cases"
 )
 
-const generated = `{apiVersion: auto.pulumi.com/v1alpha1, kind: Workspace, metadata: {name: a},
+const sample = `{apiVersion: auto.pulumi.com/v1alpha1, kind: Workspace, metadata: {name: a},
   spec: {image: "é", pulumiLogLevel: 3, stacks: [{create: true, ratio: 0.5, unset: null}, null], podTemplate: {spec: {containers: []}}}}`
 
 // versionOne is frozen: clusters hold such records. If a change makes these
@@ -24,18 +24,16 @@ const versionOne = `{"v":1,"spec":"aacc9be6c69c42954004ff418547f25f","added":[` 
 	`["spec","podTemplate","spec","volumes",{"name":"share"},"emptyDir","sizeLimit"]]}`
 
 func target(t *testing.T) Target {
-	return Find(object.FromGo(cases.Parse(t, generated)), Scope{})[0]
+	return Find(object.FromGo(cases.Parse(t, sample)), Scope{})[0]
 }
 
 func TestWritesVersionOne(t *testing.T) {
-	if diff := cmp.Diff(versionOne, target(t).Plan(policy.BuiltIn(), Observed(nil)).Record.Annotation(nil)); diff != "" {
+	if diff := cmp.Diff(versionOne, target(t).Plan(policy.BuiltIn(), Observed(nil)).Annotation); diff != "" {
 		t.Errorf("-want, +got:\n%s", diff)
 	}
 }
 
 func TestReadsRecords(t *testing.T) {
-	onChange := policy.BuiltIn()
-	onChange.Rollout = policy.OnChange
 	for reason, c := range map[string]struct {
 		record      string
 		wantRequest int64
@@ -49,32 +47,9 @@ func TestReadsRecords(t *testing.T) {
 	} {
 		live := cases.Parse(t, fmt.Sprintf(
 			"{kind: Workspace, metadata: {annotations: {%s: %q}}, spec: {podTemplate: {spec: {containers: [{name: pulumi, resources: {requests: {ephemeral-storage: 1Gi}}}]}}}}",
-			Annotation, c.record))
-		if got := target(t).Plan(onChange, Observed(object.FromGo(live))).Pod.Request(); got != c.wantRequest {
+			record.Annotation, c.record))
+		if got := target(t).Plan(policy.BuiltIn(), Observed(object.FromGo(live))).Pod.Request(); got != c.wantRequest {
 			t.Errorf("%s\ngot a request of %d bytes, want %d", reason, got, c.wantRequest)
 		}
-	}
-}
-
-func TestFingerprintTellsSpecsApart(t *testing.T) {
-	seen := map[string]string{}
-	for _, spec := range []string{"{}", "{a: {}}", "{a: []}", "{a: ''}", "{a: 1}", "{a: '1'}", "{a: true}", "{a: 'true'}", "{a: [b, c]}", "{a: [c, b]}", "{a: [bc]}", "{ab: c}", "{a: bc}", "{a: [null]}"} {
-		hash := fingerprint(object.FromGo(cases.Parse(t, spec)))
-		if other, taken := seen[hash]; taken {
-			t.Errorf("%s and %s have the same fingerprint", spec, other)
-		}
-		seen[hash] = spec
-	}
-}
-
-func TestPathsSurviveTheAnnotation(t *testing.T) {
-	want := []object.Path{
-		object.NewPath("metadata", "labels", "a.example/\"é\" <\x00>-b"),
-		object.NewPath("spec", "tolerations").Where(object.Pair{Key: "effect"}, object.Pair{Key: "key", Value: "a\\b"}),
-	}
-	a := annotation{Added: encodePaths([]plan.Decision{{Path: want[0]}, {Path: want[1]}})}
-	got, err := a.paths()
-	if diff := cmp.Diff(want, got); diff != "" || err != nil {
-		t.Errorf("got error %v, and -want, +got:\n%s", err, diff)
 	}
 }
