@@ -35,7 +35,10 @@ func TestControlPlane(t *testing.T) {
 	t.Run("ExamplesAreAccepted", func(t *testing.T) { checkExamples(t, c) })
 	t.Run("DecoratedObjectsAreAccepted", func(t *testing.T) { checkCases(t, c) })
 	t.Run("TemplateNeverStopsAPod", func(t *testing.T) { checkTemplates(t, c) })
-	t.Run("WithdrawalNeedsANewWorkspace", func(t *testing.T) { checkWorkspaceWithdrawal(t, c) })
+	t.Run("NoEditWedgesAStack", func(t *testing.T) { checkEdits(t, c) })
+	t.Run("WithdrawalIsOneChange", func(t *testing.T) { checkWithdrawals(t, c) })
+	t.Run("BackOut", func(t *testing.T) { checkBackOut(t, c) })
+	t.Run("BareRemovalNeedsANewWorkspace", func(t *testing.T) { checkWorkspaceWithdrawal(t, c) })
 	t.Run("PodKeepsItsOwnPlacement", func(t *testing.T) { checkPlacement(t, c) })
 }
 

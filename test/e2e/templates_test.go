@@ -78,7 +78,7 @@ func checkWorkspaceWithdrawal(t *testing.T, c *cluster.Cluster) {
 		t.Fatal(err)
 	}
 	if err := reconcile(stack); !errors.IsInvalid(err) {
-		t.Fatalf("want the operator's apply of the Workspace refused, as docs/troubleshooting.md says, got %v", err)
+		t.Fatalf("want the operator's apply of the Workspace refused, as docs/rollout.md says, got %v", err)
 	}
 	workspace, err := operator.Workspace(stack)
 	if err != nil {

@@ -85,7 +85,8 @@ func (s *server) testSharedCases(t *testing.T) {
 	all := slices.DeleteFunc(cases.All(t), func(tc cases.Case) bool { return tc.Input["kind"] == "NodePool" })
 	exported := map[string]string{}
 	for i := range all {
-		all[i].Policy = cmp.Or(all[i].Policy, builtIn)
+		// Most cases are about caps, and admission adds only those that are named.
+		all[i].Policy = withCaps(t, cmp.Or(all[i].Policy, builtIn), "8Gi", "6Gi")
 		exported[all[i].Policy] = withoutTemplates(t, all[i].Policy)
 	}
 	// Each change of policy takes the API server a second.
@@ -161,6 +162,21 @@ func (s *server) whyNoPod(t *testing.T, tc cases.Case, workspace *unstructured.U
 	return ""
 }
 
+// withCaps returns a policy whose defaults name the given caps, where they name none.
+func withCaps(tb testing.TB, document, limit, sizeLimit string) string {
+	tb.Helper()
+	fields := cases.Parse(tb, document)
+	for name, size := range map[string]string{"limit": limit, "emptyDirSizeLimit": sizeLimit} {
+		if named, _, _ := unstructured.NestedFieldNoCopy(fields, "defaults", "storage", name); named != nil {
+			continue
+		}
+		if err := unstructured.SetNestedField(fields, size, "defaults", "storage", name); err != nil {
+			tb.Fatal(err)
+		}
+	}
+	return marshal(tb, fields)
+}
+
 // withoutTemplates removes the part of a policy that shapes pods but is not exported.
 func withoutTemplates(tb testing.TB, document string) string {
 	tb.Helper()
@@ -170,6 +186,11 @@ func withoutTemplates(tb testing.TB, document string) string {
 		settings, _ := layer.(map[string]any)
 		delete(settings, "workspaceTemplate")
 	}
+	return marshal(tb, fields)
+}
+
+func marshal(tb testing.TB, fields map[string]any) string {
+	tb.Helper()
 	out, err := yaml.Marshal(fields)
 	if err != nil {
 		tb.Fatal(err)

@@ -13,10 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
-	"github.com/workspace-defaults/function-workspace-defaults/defaults"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/admission"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/planner"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/policy"
 	"github.com/workspace-defaults/function-workspace-defaults/test/operator"
 )
@@ -72,15 +72,16 @@ func (s *server) createOwners(tb testing.TB, workspace *unstructured.Unstructure
 	return []*unstructured.Unstructured{stored, s.create(tb, derived)}
 }
 
+// decorate returns a new workspace as the planner sizes it, with only the caps that the policy names.
 func decorate(tb testing.TB, document string, workspace *unstructured.Unstructured) *unstructured.Unstructured {
 	tb.Helper()
-	p, err := defaults.Load([]byte(document))
+	p, err := policy.Parse("policy", []byte(withCaps(tb, document, "none", "none")))
 	if err != nil {
 		tb.Fatal(err)
 	}
-	decorated := &unstructured.Unstructured{Object: maps.Clone(workspace.Object)}
-	p.Decorate(decorated.Object)
-	return decorated
+	target := planner.Find(object.FromGo(workspace.Object), planner.Scope{})[0]
+	fields, _ := object.ToGo(target.Plan(p, planner.Observed(nil)).Decorated()).(map[string]any)
+	return parse(tb, "%s", marshal(tb, fields))
 }
 
 func profileOf(tb testing.TB, document string, workspace *unstructured.Unstructured) string {

@@ -18,7 +18,7 @@ import (
 const (
 	large        = "storage: {request: 12Gi, limit: 24Gi, emptyDirSizeLimit: 20Gi}"
 	largeSizes   = "pulumi limit 24Gi, pulumi request 12Gi, share size limit 20Gi"
-	builtInSizes = "pulumi limit 8Gi, pulumi request 4Gi, share size limit 6Gi"
+	builtInSizes = "pulumi request 4Gi"
 )
 
 var (
@@ -104,6 +104,9 @@ func (s *server) testOddPods(t *testing.T) {
 	pod.Spec.Containers[0].Env = []corev1.EnvVar{{Name: "A", Value: "1"}, {Name: "A", Value: "2"}}
 	s.checkSizes(t, "Kubernetes lets a pod set a variable twice.", pod, builtInSizes)
 
+	s.install(t, withCaps(t, builtIn, "8Gi", "6Gi"))
+	s.checkSizes(t, "It is capped only once the policy names caps.", pod, "pulumi limit 8Gi, pulumi request 4Gi, share size limit 6Gi")
+
 	pod.Spec.Containers[0].Name = "renamed"
 	s.checkUnchanged(t, "An error in the CEL, here for want of a pulumi container, admits the pod.", pod)
 
@@ -117,7 +120,7 @@ func (s *server) testOddPods(t *testing.T) {
 }
 
 func (s *server) testLimitRange(t *testing.T) {
-	s.install(t, builtIn)
+	s.install(t, withCaps(t, builtIn, "8Gi", "6Gi"))
 	const operators = "bootstrap request 1Gi, fetch request 1Gi, "
 	for namespace, tc := range map[string]struct{ reason, limits, want string }{
 		"default-request": {
