@@ -35,9 +35,9 @@ rules:
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get]
-  # These show whether admission will size the next pod of a workspace that has none.
+  # These show whether admission will size a workspace's next pod, and since when.
   - apiGroups: [admissionregistration.k8s.io]
-    resources: [mutatingadmissionpolicybindings]
+    resources: [mutatingadmissionpolicies, mutatingadmissionpolicybindings]
     verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

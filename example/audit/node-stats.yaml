@@ -1,5 +1,6 @@
 # Only the kubelet knows a pod's disk use. With --node-stats=kubelet, audit asks each
-# kubelet directly, and this right opens its statistics and nothing else.
+# kubelet directly, and these rights open its statistics and its configuration, which
+# has its eviction thresholds. Before Kubernetes 1.33, audit has to guess those.
 #
 # Don't grant nodes/proxy here, which --node-stats=proxy needs. That right can read
 # every pod's logs and run commands in any container.
@@ -11,7 +12,7 @@ metadata:
   name: workspace-defaults-audit-node-stats
 rules:
   - apiGroups: [""]
-    resources: [nodes/stats]
+    resources: [nodes/configz, nodes/stats]
     verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -1,17 +1,22 @@
 package audit
 
 import (
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/workspace-defaults/function-workspace-defaults/internal/record"
 	"github.com/workspace-defaults/function-workspace-defaults/test/fleet"
 )
 
 const (
 	smaller    = "defaults: {storage: {request: 2Gi, limit: 4Gi, emptyDirSizeLimit: 3Gi}}\n"
 	larger     = "defaults: {storage: {request: 12Gi, limit: 24Gi, emptyDirSizeLimit: 20Gi}}\n"
+	immediate  = "rollout: Immediate\n"
+	namedCaps  = "defaults: {storage: {limit: 8Gi, emptyDirSizeLimit: 6Gi}}\n"
 	onChange   = "rollout: OnChange\n"
 	cappedIDEs = "profiles: [{name: ide, match: {kinds: [DevWorkspace]}, storage: {request: 5Gi, limit: 9Gi, emptyDirSizeLimit: 7Gi}}]\n"
 )
@@ -40,7 +45,7 @@ func TestDefaults(t *testing.T) {
 		reason: "a request of 0 is the object's own, so the policy is no fix",
 		build:  func(s scene) { s.run(s.bare("a", "{resources: {requests: {ephemeral-storage: '0'}}}"), use(1, 1)) },
 		want:   []string{"NoRequest a", "ZeroRequest a"},
-		says:   []string{"the policy would not change that", "request is 0"},
+		says:   []string{"a policy would not change that", "request is 0"},
 	}, {
 		reason: "fields that are null or of the wrong type stop nothing",
 		build: func(s scene) {
@@ -78,6 +83,7 @@ func TestDefaults(t *testing.T) {
 			s.Add(s.bare("a", ""))
 			s.run(s.bare("b", ""), use(1, 1), admitted("4Gi", "8Gi", "6Gi"))
 		},
+		policy: namedCaps,
 	}, {
 		reason: "its bindings show that too, when every pod has been reclaimed",
 		build: func(s scene) {
@@ -89,10 +95,12 @@ func TestDefaults(t *testing.T) {
 			s.Add(s.bare("a", ""), binding("workspace-defaults-devworkspaces"))
 			s.run(s.bare("b", ""), use(1, 1), admitted("4Gi", "8Gi", "6Gi"))
 		},
-		want: []string{"NoRequest a"},
+		policy: namedCaps,
+		want:   []string{"NoRequest a"},
 	}, {
 		reason: "older defaults without a hold",
 		build:  func(s scene) { s.run(s.decorated("a", smaller), use(1, 0)) },
+		policy: immediate + namedCaps,
 		want:   []string{"Stale a"},
 		says:   []string{"has request 2Gi, limit 4Gi, share size limit 3Gi, and would get request 4Gi, limit 8Gi, share size limit 6Gi"},
 	}, {
@@ -108,7 +116,7 @@ func TestDefaults(t *testing.T) {
 	}, {
 		reason: "a template value is a default too",
 		build:  func(s scene) { s.run(s.decorated("a", ""), use(1, 0)) },
-		policy: "defaults: {workspaceReclaimPolicy: Delete}",
+		policy: immediate + "defaults: {workspaceReclaimPolicy: Delete}",
 		want:   []string{"Stale a"},
 		says:   []string{"other values would change"},
 	}, {
@@ -123,9 +131,14 @@ func TestDefaults(t *testing.T) {
 	}, {
 		reason: "admission's sizes are ours, and no hold applies to them",
 		build:  func(s scene) { s.run(s.bare("a", ""), use(1, 0), admitted("2Gi", "4Gi", "3Gi")) },
-		policy: onChange,
+		policy: onChange + namedCaps,
 		want:   []string{"Stale a"},
 		says:   []string{"would get request 4Gi, limit 8Gi, share size limit 6Gi", "output of the admission command"},
+	}, {
+		reason: "admission adds no built-in cap",
+		build:  func(s scene) { s.run(s.bare("a", ""), use(1, 0), admitted("4Gi", "8Gi", "6Gi")) },
+		want:   []string{"Stale a"},
+		says:   []string{"and would get request 4Gi\n"},
 	}, {
 		reason: "admission caps a DevWorkspace that the planner cannot see whole",
 		build: func(s scene) {
@@ -149,6 +162,7 @@ func TestUse(t *testing.T) {
 	tell(t, []story{{
 		reason: "a workspace that runs well today is above the limit that it would get",
 		build:  func(s scene) { s.run(s.bare("a", ""), use(3, 7)) },
+		policy: namedCaps,
 		want:   []string{"WouldBeEvicted a", "NoRequest a"},
 		says:   []string{"uses 10.0 GiB, above the limit of 8Gi", "Raise defaults.storage.limit in the policy"},
 	}, {
@@ -160,6 +174,7 @@ func TestUse(t *testing.T) {
 	}, {
 		reason: "use at a cap is not above it",
 		build:  func(s scene) { s.run(s.bare("a", ""), use(6, 2)) },
+		policy: namedCaps,
 		want:   []string{"NoRequest a"},
 	}, {
 		reason: "the policy is not to blame for a workspace's own limit",
@@ -179,8 +194,9 @@ func TestUse(t *testing.T) {
 				"k:{\"name\":\"pulumi\"}":{"f:resources":{"f:limits":{"f:ephemeral-storage":{}}}}}}}}}}}`)}}})
 			s.run(stack, use(1, 9))
 		},
-		want: []string{"OverRequest a", "Stale a"},
-		says: []string{"would get request 20Gi, limit 20Gi"},
+		policy: immediate,
+		want:   []string{"OverRequest a", "Stale a"},
+		says:   []string{"would get request 20Gi, limit 20Gi"},
 	}, {
 		reason: "a DevWorkspace gets no caps unless a profile opts in",
 		build:  func(s scene) { s.run(fleet.DevWorkspace(t, "team", "ide"), use(30, 0)) },
@@ -193,7 +209,7 @@ func TestUse(t *testing.T) {
 	}, {
 		reason: "a held workspace that is near its cap only needs releasing",
 		build:  func(s scene) { s.run(s.decorated("a", smaller), use(2.5, 0)) },
-		policy: onChange,
+		policy: onChange + namedCaps,
 		want:   []string{"NearCap a", "OverRequest a", "Held a"},
 		says:   []string{"83% of its share size limit of 3Gi", "The policy gives it a size limit of 6Gi. To end its hold"},
 	}, {
@@ -206,5 +222,66 @@ func TestUse(t *testing.T) {
 		},
 		want: []string{"NearCap a"},
 		says: []string{"90% of its proxy limit of 1Gi"},
+	}})
+}
+
+func TestWithoutAPolicy(t *testing.T) {
+	const own = "{resources: {requests: {ephemeral-storage: 12Gi}}}"
+	stories := []story{
+		{reason: "sizes of its own are compared with nothing", build: func(s scene) { s.run(s.bare("a", own), use(9, 1)) }},
+		{reason: "nor are those of any policy", build: func(s scene) { s.run(s.decorated("a", larger), use(9, 1)) }},
+		{reason: "or of admission", build: func(s scene) { s.run(s.bare("a", ""), use(1, 0), admitted("2Gi", "4Gi", "3Gi")) }},
+		{reason: "a bare pod is unprotected, and no cap is in sight", build: func(s scene) { s.run(s.bare("a", ""), use(9, 9)) }, want: []string{"NoRequest a"}, says: []string{"audit --suggest"}},
+		{
+			reason: "use is judged by the sizes that it has", build: func(s scene) { s.run(s.decorated("a", smaller), use(2.5, 0)) },
+			want: []string{"NearCap a", "OverRequest a"}, says: []string{"Raise storage.emptyDirSizeLimit in your policy", "--suggest --caps"},
+		},
+		{
+			reason: "so are its own values", want: []string{"NoRequest a", "ZeroRequest a"},
+			build: func(s scene) { s.run(s.bare("a", "{resources: {requests: {ephemeral-storage: '0'}}}"), use(1, 1)) },
+		},
+		{
+			reason: "a pod that is refused today is", want: []string{"WouldBeRefused a"},
+			build: func(s scene) {
+				s.add("LimitRange", "spec: {limits: [{type: Pod, max: {ephemeral-storage: 10Gi}}]}")
+				s.Add(s.decorated("a", larger))
+			},
+		},
+	}
+	for i := range stories {
+		stories[i].policy = noPolicy
+	}
+	tell(t, stories)
+}
+
+func TestAdviceReachesTheStack(t *testing.T) {
+	fromKratix := func(s scene) *unstructured.Unstructured {
+		stack := s.decorated("a", "")
+		stack.SetAnnotations(map[string]string{record.Annotation: strings.Replace(stack.GetAnnotations()[record.Annotation], "{", `{"by":"kratix",`, 1)})
+		return stack
+	}
+	tell(t, []story{{
+		reason: "no function runs for a Stack in deletion",
+		build: func(s scene) {
+			stack := s.decorated("a", "")
+			stack.SetDeletionTimestamp(new(ago(0)))
+			s.Add(fleet.EvictionEvent(s.run(stack, use(1, 0)), shareCap))
+		},
+		policy: onChange + larger,
+		want:   []string{"Evicted a"}, says: []string{"no policy reaches it", "emptyDir.sizeLimit in the Stack"}, never: "release",
+	}, {
+		reason: "Kratix never sees a patch, so neither a release nor an edit of our sizes would last",
+		build: func(s scene) {
+			stack := fromKratix(s)
+			sizes := map[string]any{"requests": map[string]any{"ephemeral-storage": "12Gi"}, "limits": map[string]any{"ephemeral-storage": "24Gi"}}
+			if err := unstructured.SetNestedMap(stack.Object, sizes, "spec", "workspaceTemplate", "spec", "resources"); err != nil {
+				t.Fatal(err)
+			}
+			s.run(stack, use(1, 4))
+		},
+		want: []string{"OverRequest a", "ShadowedSize a"}, says: []string{"Kratix cannot see", "Raise defaults.storage.request in the policy"}, never: "Remove the container's",
+	}, {
+		reason: "one that nobody patched is healthy",
+		build:  func(s scene) { s.run(fromKratix(s), use(1, 1)) },
 	}})
 }

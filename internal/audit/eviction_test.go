@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/workspace-defaults/function-workspace-defaults/test/fleet"
@@ -69,7 +70,7 @@ func TestEvicted(t *testing.T) {
 		{
 			reason: "a full node", want: evicted, says: []string{"node roomy ran short of disk", "defaults.storage.request"},
 			build: with("The node was low on resource: ephemeral-storage. Threshold quantity: 5684331930, available: 5312040Ki. " +
-				"Container pulumi was using 1200Mi, request is 0, has larger consumption of ephemeral-storage. "),
+				"Container pulumi was using 5200Mi, request is 4Gi, has larger consumption of ephemeral-storage. "),
 		},
 		{reason: "a node that would not take the pod", build: with("Pod was rejected: The node had condition: [MemoryPressure DiskPressure]. "), want: evicted},
 		{reason: "inodes", build: with("The node was low on resource: inodes. "), want: evicted, says: []string{"No size bounds inodes"}},
@@ -78,21 +79,21 @@ func TestEvicted(t *testing.T) {
 		{reason: "a DevWorkspace's event has only its ID", build: func(s scene) { ide(s, false, true) }, want: []string{"Evicted ide"}},
 		{
 			reason: "its evicted pod outlasts the event", build: func(s scene) { ide(s, true, false) }, want: []string{"Evicted ide"},
-			says: []string{"kubectl -n team delete pod workspace0123-5d8f7c9b6-x2x4z"},
+			says: []string{"delete_evicted_pod team ide workspace0123-5d8f7c9b6-x2x4z"},
 		},
 		{
 			reason: "the event of the same eviction does not hide that pod", build: func(s scene) { ide(s, true, true) }, want: []string{"Evicted ide"},
-			says: []string{"delete pod workspace0123-5d8f7c9b6-x2x4z"},
+			says: []string{"delete_evicted_pod team ide workspace0123-5d8f7c9b6-x2x4z"},
 		},
 		{reason: "an evicted pod tells that its volume was on disk", build: editor(corev1.StorageMediumDefault), want: []string{"Evicted ide"}},
 		{reason: "or that it was not", build: editor(corev1.StorageMediumMemory)},
 		{
 			reason: "a size limit that has been raised since fails no check", build: with(`Usage of EmptyDir volume "share" exceeds the limit "3Gi". `),
-			want: []string{"Evicted a (note)"}, says: []string{"Its share size limit has since been raised to 6Gi."},
+			want: []string{"Evicted a (note)"}, says: []string{"None is needed"},
 		},
 		{
 			reason: "nor does such a limit", build: with("Pod ephemeral local storage usage exceeds the total limit of containers 4Gi. "),
-			want: []string{"Evicted a (note)"}, says: []string{"Its limit has since been raised to 8Gi."},
+			want: []string{"Evicted a (note)"}, says: []string{"None is needed"},
 		},
 	})
 }
@@ -142,40 +143,58 @@ func TestEveryTraceCounts(t *testing.T) {
 	}})
 }
 
-func TestAdviceEndsANodeEviction(t *testing.T) {
-	after := func(evictedAgo time.Duration, build func(scene) *corev1.Pod) func(scene) {
-		return func(s scene) { s.Add(s.evict(build(s), fullNode, evictedAgo)) }
+// sizedAt gives an object the time at which the owner of its sizes last wrote.
+func sizedAt(u *unstructured.Unstructured, d time.Duration) *unstructured.Unstructured {
+	u.SetManagedFields([]metav1.ManagedFieldsEntry{
+		{Manager: "crossplane", Time: new(ago(d)), FieldsV1: &metav1.FieldsV1{Raw: []byte(`{"f:spec":{"f:ephemeral-storage":{}}}`)}},
+		{Manager: "kubectl-annotate", Time: new(ago(0)), FieldsV1: &metav1.FieldsV1{Raw: []byte(`{"f:metadata":{}}`)}},
+	})
+	return u
+}
+
+func TestNodeEvictionLastsUntilTheSizesOrTheNodeChange(t *testing.T) {
+	const evictedAgo = 20 * time.Minute
+	with := func(message string, sized, podAge time.Duration) func(scene) {
+		return func(s scene) {
+			s.Add(s.evict(s.run(sizedAt(s.decorated("a", ""), sized), use(1, 0), aged(podAge)), message, evictedAgo))
+		}
 	}
-	const evictedAgo = 10 * time.Minute
-	untouched := func(s scene) *corev1.Pod {
-		return s.run(changedAt(s.decorated("a", ""), time.Hour), use(1, 0), aged(evictedAgo))
+	byAdmission := func(applied time.Duration) func(scene) {
+		return func(s scene) {
+			s.Add(boundAt(applied), s.evict(s.run(s.bare("a", ""), use(1, 0), admitted("4Gi", "8Gi", "6Gi"), aged(time.Minute)), fullNode, evictedAgo))
+		}
 	}
-	mended := []string{"Evicted a (note)"}
+	onGoneNode := func(stack func(scene) *unstructured.Unstructured) func(scene) {
+		return func(s scene) {
+			event := s.evict(s.run(stack(s), use(1, 0)), fullNode, evictedAgo)
+			event.Source.Host = "gone"
+			s.Add(event)
+		}
+	}
+	const rejected = "The node had condition: [DiskPressure]. "
+	requested := func(size string) string {
+		return fullNode + "Container pulumi was using 5000Mi, request is " + size + ", has larger consumption of ephemeral-storage. "
+	}
+	stands, mended := []string{"Evicted a"}, []string{"Evicted a (note)"}
 	tell(t, []story{
-		{reason: "nothing has been done", build: after(evictedAgo, untouched), want: []string{"Evicted a"}, says: []string{"nothing shows that the cause is gone", "forget_evictions team a"}},
-		{reason: "it was long ago", build: after(2*time.Hour, untouched), want: mended},
+		{reason: "the node has room again, but nothing has changed", build: with(fullNode, time.Hour, evictedAgo), want: stands, says: []string{"forget_evictions team a", "by hand true"}},
+		{reason: "a new pod or a retry is no change", build: with(fullNode, time.Hour, time.Minute), want: stands},
+		{reason: "nor is a write that brought no new pod", build: with(fullNode, time.Minute, evictedAgo), want: stands},
+		{reason: "new sizes are", build: with(fullNode, 2*time.Minute, time.Minute), want: mended},
+		{reason: "the kubelet's own word on the request counts first", build: with(requested("4Gi"), 2*time.Minute, time.Minute), want: stands},
+		{reason: "also if the pod outlived the change", build: with(requested("0"), time.Hour, evictedAgo), want: mended},
+		{reason: "a node turns pods away for a while after it ran short", build: with(rejected, evictedAgo+time.Minute, evictedAgo), want: mended},
+		{reason: "but not for long", build: with(rejected, time.Hour, evictedAgo), want: stands},
+		{reason: "admission came after it", build: byAdmission(5 * time.Minute), policy: namedCaps, want: mended},
+		{reason: "or before", build: byAdmission(time.Hour), policy: namedCaps, want: stands},
+		{reason: "the node has gone", build: onGoneNode(func(s scene) *unstructured.Unstructured { return s.decorated("a", "") }), want: mended},
+		{reason: "which is no help without a request", build: onGoneNode(func(s scene) *unstructured.Unstructured { return s.bare("a", "") }), want: []string{"Evicted a", "NoRequest a"}},
 		{
-			reason: "its spec has changed since", want: mended,
-			build: after(evictedAgo, func(s scene) *corev1.Pod {
-				return s.run(changedAt(s.decorated("a", ""), time.Minute), use(1, 0), aged(evictedAgo))
-			}),
-		},
-		{
-			reason: "admission has sized a fresh pod", want: mended,
-			build: after(evictedAgo, func(s scene) *corev1.Pod {
-				return s.run(s.bare("a", ""), use(1, 0), admitted("4Gi", "8Gi", "6Gi"), aged(time.Minute))
-			}),
-		},
-		{
-			reason: "a fresh pod that is above its request will go first again", want: []string{"Evicted a", "OverRequest a"},
-			build: after(evictedAgo, func(s scene) *corev1.Pod { return s.run(s.decorated("a", ""), use(2, 2.5), aged(time.Minute)) }),
-		},
-		{
-			reason: "one on a node that is still short may too", want: []string{"Evicted a", "NodeAtRisk tight"},
-			build: after(evictedAgo, func(s scene) *corev1.Pod {
-				s.AddNode(fleet.Node("tight", fleet.GiB(50), fleet.GiB(45)), fleet.GiB(8))
-				return s.run(s.decorated("a", ""), use(1, 0), on("tight"), aged(time.Minute))
-			}),
+			reason: "a second eviction under the new sizes stands", want: stands, says: []string{"2 times"},
+			build: func(s scene) {
+				pod := s.run(sizedAt(s.decorated("a", ""), 10*time.Minute), use(1, 0), aged(time.Minute))
+				s.Add(s.evict(pod, requested("0"), evictedAgo), s.evict(pod, fullNode, time.Minute))
+			},
 		},
 	})
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"testing"
 	"time"
+
+	"github.com/workspace-defaults/function-workspace-defaults/test/fleet"
 )
 
 const (
@@ -65,12 +67,26 @@ func TestBrokenInstall(t *testing.T) {
 	const stillInstalling = "conditions: [{type: Ready, status: 'False', reason: Installing}]"
 	broken := []string{"BrokenInstall a"}
 	tell(t, []story{
-		{reason: "an update that filled the disk", build: stackWith(onFullDisk), want: broken, says: []string{"on a full disk", "reinstall team a"}, never: "hunter2"},
+		{reason: "an update that filled the disk", build: stackWith(onFullDisk), want: broken, says: []string{"on a full disk", "replace_pod team a", "cause disk"}, never: "hunter2"},
 		{reason: "a running update is spared", build: stackWith(onFullDisk + ", currentUpdate: {name: a-1}"), want: broken, never: "delete"},
 		{
 			reason: "a pod that has been replaced since is not replaced again", want: broken, says: []string{"retry team a"}, never: "delete",
 			build: func(s scene) {
 				s.run(s.withStatus(s.decorated("a", ""), failedWith("", "ENOSPC")), use(1, 0), aged(5*time.Minute))
+			},
+		},
+		{reason: "a missing module alone is no evidence of disk", build: stackWith(failedWith("", "Error: Cannot find module 'x'")), want: broken, says: []string{"cause other"}},
+		{
+			reason: "it is once the node has evicted another pod", want: broken, says: []string{"cause disk"},
+			build: func(s scene) {
+				stackWith(failedWith("", "Error: Cannot find module 'x'"))(s)
+				s.Add(s.evict(fleet.PodOf(t, s.bare("other", ""), "roomy"), fullNode, 11*time.Minute))
+			},
+		},
+		{
+			reason: "an update waits for the new pod's install", want: broken, says: []string{"has installed"}, never: "retry team",
+			build: func(s scene) {
+				s.run(s.withStatus(s.decorated("a", ""), failedWith("", "ENOSPC")), use(1, 0), aged(time.Minute), installing)
 			},
 		},
 		{reason: "a success, whatever it printed", build: stackWith("lastUpdate: {state: succeeded, message: 'fix ENOSPC'}")},
@@ -87,7 +103,7 @@ func TestBrokenInstall(t *testing.T) {
 			want: broken, says: []string{"has been installing since"},
 		},
 		{
-			reason: "a Workspace without a Stack", want: broken, says: []string{"unstall_workspace team a"}, never: "stacks.pulumi.com",
+			reason: "a Workspace without a Stack", want: broken, says: []string{"unstall team a"}, never: "stacks.pulumi.com",
 			build: func(s scene) { s.run(s.workspaceOf(s.decorated("a", ""), installStalled), use(1, 0)) },
 		},
 	})

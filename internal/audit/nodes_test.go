@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -12,8 +13,13 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	stats "k8s.io/kubelet/pkg/apis/stats/v1alpha1"
 
+	"github.com/workspace-defaults/function-workspace-defaults/internal/audit/collect"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/audit/model"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/audit/suggest"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/audit/words"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/policy"
 	"github.com/workspace-defaults/function-workspace-defaults/test/fleet"
 )
@@ -35,18 +41,33 @@ func TestNodeAtRisk(t *testing.T) {
 	other := func(changes ...func(*corev1.Pod)) func(scene) {
 		return func(s scene) { s.run(s.decorated("b", ""), use(0, 0), append(changes, installing)...) }
 	}
-	atRisk := []string{"NodeAtRisk tight"}
+	// Its limit of 8Gi is above all these rooms.
+	const capped = "CapAboveRoom tight (note)"
+	safe, atRisk := []string{capped}, []string{"NodeAtRisk tight", capped}
+	crowded := []string{"NodeAtRisk tight", "OverShare a", capped}
+	guessed := func(change func(*corev1.Node)) func(scene) {
+		return func(s scene) {
+			node := fleet.Node("tight", fleet.GiB(50), fleet.GiB(45))
+			change(node)
+			s.AddNode(node, fleet.GiB(7.4+2))
+			s.KubeletConfig = ""
+			s.run(s.decorated("a", ""), use(1, 1), on("tight"))
+		}
+	}
 	tell(t, []story{
-		{reason: "a request above use is protection, not risk", build: tight(7.6)},
+		{reason: "a request above use is protection, not risk", build: tight(8), want: safe, says: []string{"has room for 2.5 GiB in all, less than the limit of 8Gi for Stack team/a"}},
+		{reason: "the last tenth of the room is the time to act", build: tight(7.6), want: crowded, says: []string{"systemReserved"}},
 		{reason: "one disk evicts at 15%", build: tight(7.4), want: atRisk, says: []string{"evicts now: its disk has 7.4 GiB free, below the kubelet's threshold of 7.5 GiB"}},
 		{reason: "so it does if the configuration cannot be read", build: tight(7.4, config("")), want: atRisk},
-		{reason: "a threshold that the node leaves out is off", build: tight(7.4, config(`"evictionHard":{"nodefs.available":"10%"}`))},
-		{reason: "and so is one of 100%", build: tight(1, config(`"evictionHard":{"nodefs.available":"100%"}`))},
+		{reason: "but not on EKS", build: guessed(func(n *corev1.Node) { n.Status.NodeInfo.KubeletVersion = "v1.33.3-eks-3abbec1" }), want: safe},
+		{reason: "or on AKS", build: guessed(func(n *corev1.Node) { n.Labels["kubernetes.azure.com/cluster"] = "group" }), want: safe},
+		{reason: "a threshold that the node leaves out is off", build: tight(7.4, config(`"evictionHard":{"nodefs.available":"10%"}`)), want: safe},
+		{reason: "and so is one of 100%", build: tight(1, config(`"evictionHard":{"nodefs.available":"100%"}`)), want: safe},
 		{reason: "a soft one counts", build: tight(9, config(`"evictionHard":{},"evictionSoft":{"nodefs.available":"10Gi"}`)), want: atRisk},
-		{reason: "one that installs will use what its kin do", build: tight(9, other(on("tight"))), want: atRisk, says: []string{"once workspaces use 3.5 GiB, and its 2 workspaces will use 4.0 GiB"}},
-		{reason: "which fits here", build: tight(9.6, other(on("tight")))},
-		{reason: "so will one that waits", build: tight(9, other(waiting(time.Minute, insufficient))), want: atRisk, says: []string{"and 1 more that the scheduler would place there"}},
-		{reason: "and one that could move here", build: tight(9, other()), want: atRisk},
+		{reason: "one that installs will use what its peers do", build: tight(9, other(on("tight"))), want: atRisk, says: []string{"once workspaces use 3.5 GiB, and its 2 workspaces will use 4.0 GiB"}},
+		{reason: "which fits here", build: tight(10, other(on("tight"))), want: safe},
+		{reason: "so will one that waits", build: tight(9, other(waiting(time.Minute, insufficient))), want: crowded, says: []string{"and 1 more that the scheduler would place there"}},
+		{reason: "and one that could move here", build: tight(9, other()), want: crowded},
 		{
 			reason: "the kubelet's own word counts, whatever is free", want: []string{"NodeAtRisk pressed"}, says: []string{"reports DiskPressure"},
 			build: func(s scene) {
@@ -59,14 +80,16 @@ func TestNodeAtRisk(t *testing.T) {
 	})
 }
 
-func TestUnmeasuredNodeIsNotShortByZero(t *testing.T) {
+func TestUnmeasuredNodeHasNoRoomOfZero(t *testing.T) {
 	s := newScene(t)
 	node := fleet.Node("pressed", fleet.GiB(50), fleet.GiB(45))
 	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeDiskPressure, Status: corev1.ConditionTrue}}
 	s.Add(node)
 	s.run(s.decorated("a", ""), use(1, 1), on("pressed"))
-	r := s.read(Options{Summary: func(context.Context, *corev1.Node) ([]byte, error) { return nil, context.DeadlineExceeded }}).Judge(policy.BuiltIn())
-	wantAll(t, "its row", strings.Join(strings.Fields(textOf(t, r)), " "), "SHORT BY pressed 1 unknown unknown unknown unknown")
+	r := s.read(collect.Options{Kubelet: func(context.Context, *corev1.Node, string) ([]byte, error) { return nil, context.DeadlineExceeded }}).Judge(policy.BuiltIn())
+	if diff := cmp.Diff([]model.NodeRow{{Name: "pressed", Workspaces: 1, AllocatableBytes: fleet.GiB(45), Evicting: true, AtRisk: true}}, r.Nodes); diff != "" {
+		t.Errorf("-want, +got:\n%s", diff)
+	}
 }
 
 func TestImageDisk(t *testing.T) {
@@ -93,7 +116,7 @@ func TestImageDisk(t *testing.T) {
 		if tc.layersOnRoot {
 			node.Runtime.ContainerFs = node.Fs
 		}
-		r := s.read(Options{Summary: func(context.Context, *corev1.Node) ([]byte, error) {
+		r := s.read(collect.Options{Kubelet: func(context.Context, *corev1.Node, string) ([]byte, error) {
 			return json.Marshal(stats.Summary{Node: node, Pods: s.Pods["roomy"]})
 		}}).Judge(policy.BuiltIn())
 		got := []any{*r.Nodes[0].RoomBytes, r.Workspaces[0].ContainerUsedBytes["pulumi"], r.Nodes[0].AtRisk}
@@ -106,7 +129,7 @@ func TestImageDisk(t *testing.T) {
 
 // incident has 14 Stacks under a policy, on one node. As many are placed as fit, and the first have installed.
 // At scale 1 it is a ninth of pulumi/pulumi-kubernetes-operator#1308.
-func incident(t *testing.T, scale int64, p *policy.Policy, installed int) *Fleet {
+func incident(t *testing.T, scale int64, p *policy.Policy, installed int) audited {
 	const capacity, allocatable, free, install = 5890 << 20, 5300 << 20, 2590 << 20, 197 << 20
 	s := scene{fleet.NewServer(t), t}
 	s.AddNode(fleet.Node("node", scale*capacity, scale*allocatable), scale*free)
@@ -116,7 +139,7 @@ func incident(t *testing.T, scale int64, p *policy.Policy, installed int) *Fleet
 		if p != nil {
 			stack = fleet.Decorated(stack, p)
 		}
-		requested += readDisk(&fleet.PodOf(t, stack, "").Spec).Request()
+		requested += model.DiskIn(fleet.PodOf(t, stack, "").Spec.Containers[0].Resources.Requests).Bytes
 		switch {
 		case requested > scale*allocatable:
 			s.run(stack, fleet.Use{}, waiting(time.Minute, insufficient))
@@ -126,7 +149,7 @@ func incident(t *testing.T, scale int64, p *policy.Policy, installed int) *Fleet
 			s.run(stack, fleet.Use{Volume: 1 << 20}, on("node"), installing)
 		}
 	}
-	return s.read(Options{})
+	return s.read(collect.Options{})
 }
 
 func TestIncident(t *testing.T) {
@@ -135,13 +158,9 @@ func TestIncident(t *testing.T) {
 		9: {"request: 6.5Gi", "7 workspaces would wait for good", "Add 1 more node"},
 	} {
 		sizes := fleet.Policy(t, fmt.Sprintf("defaults: {storage: {request: %dMi, limit: %dMi, emptyDirSizeLimit: %dMi}}", 450*scale, 900*scale, 680*scale))
-		text, err := incident(t, scale, sizes, 3).Suggest(sizes)
-		if err != nil {
-			t.Fatal(err)
-		}
-		wantAll(t, "the suggestion", strings.Join(strings.Fields(strings.ReplaceAll(string(text), "#", "")), " "),
-			append(cost, "workspaceReclaimPolicy: Delete", "a fresh install before every update")...)
-		_, body, _ := strings.Cut(string(text), fleet.PolicyHeader)
+		suggestion := suggestFor(t, incident(t, scale, sizes, 3), sizes, suggest.Options{})
+		wantAll(t, "the suggestion", said(suggestion), append(cost, "--reclaim", "a fresh install before every update")...)
+		_, body, _ := strings.Cut(string(suggestion.Text), fleet.PolicyHeader)
 		suggested := fleet.Policy(t, body)
 		reclaiming := fleet.Policy(t, strings.Replace(body, "defaults:\n", "defaults:\n  workspaceReclaimPolicy: Delete\n", 1))
 		for _, tc := range []struct {
@@ -159,8 +178,10 @@ func TestIncident(t *testing.T) {
 		} {
 			var got []string
 			for _, f := range incident(t, scale, tc.has, tc.installed).Judge(tc.next).Findings {
-				got = append(got, f.Code)
-				if f.Code == "NoRequest" {
+				if f.Code != model.CapAboveRoom {
+					got = append(got, f.Code.Name)
+				}
+				if f.Code.Name == "NoRequest" {
 					wantAll(t, "a policy that does not fit is no fix", f.Fix, "First mend WouldNotFit")
 				}
 			}
@@ -182,14 +203,14 @@ func TestRoomAllowsForLateFigures(t *testing.T) {
 	s.run(late, use(0, 0), on("busy"))
 	s.Pods["busy"][2].VolumeStats[0].Time = ago(time.Minute)
 
-	f := s.read(Options{})
+	f := s.read(collect.Options{})
 	n := f.Judge(policy.BuiltIn()).Nodes[0]
-	if *n.RoomBytes != fleet.GiB(18) || n.UncertainBytes != fleet.GiB(2) {
-		t.Errorf("want room for 18 GiB and perhaps 2 more, got %s and %s", amount(*n.RoomBytes), amount(n.UncertainBytes))
+	if *n.RoomBytes != fleet.GiB(16) || n.UncertainBytes != fleet.GiB(4) {
+		t.Errorf("want room for 16 GiB and perhaps 4 more, got %s and %s", words.Amount(*n.RoomBytes), words.Amount(n.UncertainBytes))
 	}
-	text, err := f.Suggest(policy.BuiltIn())
-	if err != nil || !strings.Contains(string(text), "the room on busy is uncertain") || strings.Contains(string(text), "do not make up") {
-		t.Errorf("want a warning that the room is uncertain, and none that it is too small, got %v and:\n%s", err, text)
+	text := said(suggestFor(t, f, policy.BuiltIn(), suggest.Options{}))
+	if !strings.Contains(text, "the room on busy is uncertain") || strings.Contains(text, "do not make up") {
+		t.Errorf("want a warning that the room is uncertain, and none that it is too small, got:\n%s", text)
 	}
 }
 
@@ -202,7 +223,7 @@ func TestUnschedulable(t *testing.T) {
 		{reason: "an autoscaler may be starting a node", build: with(9*time.Minute, insufficient)},
 		{reason: "none has come", build: with(11*time.Minute, insufficient), want: stuck, says: []string{"its request is 4Gi", "workspaceReclaimPolicy: Delete"}},
 		{reason: "the node is full", build: with(time.Hour, "1 node(s) had untolerated taint {node.kubernetes.io/disk-pressure: }."), want: stuck},
-		{reason: "CPU is not disk", build: with(time.Hour, "0/1 nodes are available: 1 Insufficient cpu.")},
+		{reason: "CPU is not disk", build: with(time.Hour, "0/1 nodes are available: 1 Insufficient cpu."), want: []string{"NotStarting a"}, says: []string{"Insufficient cpu", "cause other"}},
 		{
 			reason: "a DevWorkspace fails at once, and loses its pod", want: stuck,
 			build: func(s scene) {
@@ -223,10 +244,14 @@ func TestAdmissionCannotMakeStacksTakeTurns(t *testing.T) {
 			}
 		}
 	}
-	const roomForTwo = "defaults: {workspaceReclaimPolicy: Delete, storage: {request: 200Gi, limit: none, emptyDirSizeLimit: none}}"
+	const roomForTwo = onChange + "defaults: {workspaceReclaimPolicy: Delete, storage: {request: 200Gi, limit: none, emptyDirSizeLimit: none}}"
 	tell(t, []story{
 		{reason: "their own spec can", policy: roomForTwo, build: three(map[string]any{"workspaceReclaimPolicy": "Delete"})},
-		{reason: "the policy alone cannot", policy: roomForTwo, build: three(nil), want: []string{"WouldNotFit"}, says: []string{"Admission cannot set it"}},
+		{reason: "so the script sets what the policy asks for", policy: roomForTwo, build: three(nil), want: []string{"WouldNotFit"}, says: []string{"reclaim team c"}},
+		{
+			reason: "and nothing that it does not", policy: strings.Replace(roomForTwo, "workspaceReclaimPolicy: Delete, ", "", 1), build: three(nil),
+			want: []string{"WouldNotFit"}, says: []string{"--reclaim"}, never: "reclaim team",
+		},
 	})
 }
 
@@ -253,13 +278,53 @@ func TestWouldNotFit(t *testing.T) {
 		}
 		s.Add(s.bare("a", ""), s.bare("b", ""), s.bare("c", ""), fleet.DevWorkspace(t, "team", "stopped"))
 		var got string
-		for _, f := range s.read(Options{}).Judge(fleet.Policy(t, tc.policy)).Findings {
-			if f.Code == "WouldNotFit" {
+		for _, f := range s.read(collect.Options{}).Judge(fleet.Policy(t, tc.policy)).Findings {
+			if f.Code.Name == "WouldNotFit" {
 				got += f.Message + " " + f.Fix
 			}
 		}
 		if !strings.Contains(got, tc.says) || tc.says == "" && got != "" {
 			t.Errorf("%s: want %q, got %q", tc.reason, tc.says, got)
 		}
+	}
+}
+
+func TestUnusedImagesAreNotLostDisk(t *testing.T) {
+	image := func(name string, gib float64) corev1.ContainerImage {
+		return corev1.ContainerImage{Names: []string{name + "@sha256:1", name + ":v1"}, SizeBytes: fleet.GiB(gib)}
+	}
+	for _, tc := range []struct {
+		reason string
+		// onDisk is what all images take. Without any, the room is 4 GiB.
+		onDisk, room float64
+		refused      bool
+	}{
+		{"only the image that no pod uses counts", 60, 4 + 30, false},
+		{"layers that it shares with the others do not", 40, 4 + 20, false},
+		{"nor does any, if other pods cannot be listed", 60, 4, true},
+	} {
+		s := scene{fleet.NewServer(t), t}
+		node := fleet.Node("old", fleet.GiB(100), fleet.GiB(90))
+		node.Status.Images = []corev1.ContainerImage{image("pulumi", 5), image("database", 15), image("unused", 30)}
+		s.Add(node, &corev1.Pod{
+			TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"}, Spec: corev1.PodSpec{NodeName: "old"},
+			Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{ImageID: "docker-pullable://database@sha256:1"}}},
+		})
+		s.run(s.decorated("a", ""), use(1, 1), on("old"), func(p *corev1.Pod) { p.Spec.Containers[0].Image = "pulumi:v1" })
+		s.Intercept = func(w http.ResponseWriter, r *http.Request) bool {
+			refused := tc.refused && strings.HasPrefix(r.URL.Query().Get("labelSelector"), "!")
+			if refused {
+				fleet.Refuse(w, http.StatusForbidden)
+			}
+			return refused
+		}
+		fs := &stats.FsStats{AvailableBytes: new(uint64(fleet.GiB(17))), CapacityBytes: new(uint64(fleet.GiB(100))), UsedBytes: new(uint64(fleet.GiB(tc.onDisk)))}
+		r := s.read(collect.Options{Kubelet: func(context.Context, *corev1.Node, string) ([]byte, error) {
+			return json.Marshal(stats.Summary{Node: stats.NodeStats{Fs: fs, Runtime: &stats.RuntimeStats{ImageFs: fs}}, Pods: s.Pods["old"]})
+		}}).Judge(nil)
+		if got := *r.Nodes[0].RoomBytes; got != fleet.GiB(tc.room) {
+			t.Errorf("%s: want room for %v GiB, got %s", tc.reason, tc.room, words.Amount(got))
+		}
+		wantAll(t, "thresholds that are a guess", textOf(t, r), "thresholds of old are a guess")
 	}
 }

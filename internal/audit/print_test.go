@@ -8,12 +8,15 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/workspace-defaults/function-workspace-defaults/internal/audit/collect"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/audit/model"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/audit/output"
 	"github.com/workspace-defaults/function-workspace-defaults/test/fleet"
 )
 
-func textOf(t *testing.T, r *Report) string {
+func textOf(t *testing.T, r *model.Report) string {
 	var out strings.Builder
-	if err := r.WriteText(&out, 80); err != nil {
+	if err := output.Text(&out, r, kubectl, 80); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
@@ -63,16 +66,16 @@ func TestTextOfALargeFleetStaysShort(t *testing.T) {
 
 func TestTextPrintsASharedFixOnce(t *testing.T) {
 	s := newScene(t)
-	const broken = maxFindings + 2
+	const broken = 12
 	for i := range broken {
 		s.run(s.withStatus(s.decorated(fmt.Sprint("s", i), ""), onFullDisk), use(1, 0))
 	}
-	s.run(s.withStatus(s.decorated("z", ""), installStalled), use(0.5, 0))
+	s.run(s.withStatus(s.decorated("z", ""), onFullDisk+", currentUpdate: {name: z-1}"), use(0.5, 0))
 	text := textOf(t, s.judge())
-	if strings.Count(text, "reinstall() {") != 1 || strings.Count(text, "reinstall team s") != broken {
-		t.Errorf("want one function, and a call for each of %d Stacks, got:\n%s", broken, text)
+	if strings.Count(text, "    Fix") != 2 {
+		t.Errorf("want two fixes, got:\n%s", text)
 	}
-	wantAll(t, "a common fault hides no rare one", text, "Stack team/z has stalled", "unstall team z", "and 2 more")
+	wantAll(t, "a common fault hides no rare one", text, "Stack team/z failed", "audit -o sh", "and 2 more")
 }
 
 func TestTextNamesThePolicyAndRoundsOddTotals(t *testing.T) {
@@ -93,15 +96,15 @@ func TestTextFromTheClusterStaysText(t *testing.T) {
 	s.Add(event)
 	r := s.judge()
 	var encoded strings.Builder
-	if err := r.WriteJSON(&encoded); err != nil {
+	if err := output.JSON(&encoded, r, kubectl); err != nil {
 		t.Fatal(err)
 	}
-	var decoded Report
+	var decoded model.Report
 	if err := json.Unmarshal([]byte(encoded.String()), &decoded); err != nil || decoded.Workspaces[0].Name != "a"+hostile {
 		t.Fatalf("want JSON that keeps the name, got %v in:\n%s", err, &encoded)
 	}
-	texts := []string{textOf(t, r), encoded.String()}
-	for _, f := range decoded.Findings {
+	texts := []string{textOf(t, r), encoded.String(), scriptOf(t, r, kubectl)}
+	for _, f := range findingsOf(t, r) {
 		texts = append(texts, f.Message, f.Fix)
 	}
 	wantAll(t, "both are shown", texts[0], `team/a\x1b[2J`, `rm x ran short`)
@@ -109,5 +112,16 @@ func TestTextFromTheClusterStaysText(t *testing.T) {
 		if strings.ContainsAny(text, "\x1b\u009b\u202e\x7f") || strings.Contains(text, "\nrm x") {
 			t.Errorf("want no control character, and no line of the cluster's making, got %q", text)
 		}
+	}
+}
+
+func TestMendedEvictionsTakeOneLine(t *testing.T) {
+	s := newScene(t)
+	for _, name := range []string{"a", "b", "c", "d"} {
+		s.Add(fleet.EvictionEvent(s.run(s.decorated(name, larger), use(1, 0)), shareCap))
+	}
+	text := textOf(t, s.read(collect.Options{}).Judge(nil))
+	if wantAll(t, "a healthy fleet", text, "mended since: team/a, team/b, team/c and 1 more.\nNo findings."); strings.Count(text, "Evicted") != 1 {
+		t.Errorf("want one line about evictions, got:\n%s", text)
 	}
 }

@@ -14,17 +14,20 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/workspace-defaults/function-workspace-defaults/internal/audit/collect"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/audit/model"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/audit/words"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/cluster"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/policy"
 	"github.com/workspace-defaults/function-workspace-defaults/test/fleet"
 )
 
-func uses(r *Report) map[string]string {
+func uses(r *model.Report) map[string]string {
 	all := map[string]string{}
 	for _, w := range r.Workspaces {
 		all[w.Name] = "unknown"
 		if w.UsedBytes != nil {
-			all[w.Name] = amount(*w.UsedBytes)
+			all[w.Name] = words.Amount(*w.UsedBytes)
 		}
 	}
 	return all
@@ -40,7 +43,7 @@ func podFigures(fields string) string {
 func TestOddFigureOfAnotherPodSpoilsNothing(t *testing.T) {
 	s := newScene(t)
 	s.run(s.decorated("b", ""), use(1, 1))
-	f := s.read(Options{Summary: func(context.Context, *corev1.Node) ([]byte, error) {
+	f := s.read(collect.Options{Kubelet: func(context.Context, *corev1.Node, string) ([]byte, error) {
 		return []byte(podFigures(`"volume":[{"name":"share","usedBytes":1}],"containers":[{"name":"pulumi","rootfs":{"usedBytes":1}}]`)), nil
 	}})
 	r := f.Judge(policy.BuiltIn())
@@ -94,7 +97,7 @@ func TestSilentNodeTimesOut(t *testing.T) {
 		}
 		return false
 	}
-	r := s.read(Options{NodeTimeout: time.Millisecond}).Judge(policy.BuiltIn())
+	r := s.read(collect.Options{NodeTimeout: time.Millisecond}).Judge(policy.BuiltIn())
 	wantAll(t, "a node that never answers", fmt.Sprint(r.Check()), "did not answer within 1ms")
 }
 
@@ -102,7 +105,7 @@ func TestPodsThatHaveNoFiguresYetFailNoCheck(t *testing.T) {
 	s := newScene(t)
 	for name, change := range map[string]func(*corev1.Pod){
 		"unscheduled": on(""),
-		"pulling":     func(p *corev1.Pod) { p.Status.Phase = corev1.PodPending },
+		"pulling":     func(p *corev1.Pod) { p.Status.Phase, p.Status.StartTime = corev1.PodPending, new(ago(5*time.Minute)) },
 		"new":         func(p *corev1.Pod) { p.Status.StartTime = new(metav1.Now()) },
 	} {
 		stack := s.decorated(name, "")
@@ -111,7 +114,7 @@ func TestPodsThatHaveNoFiguresYetFailNoCheck(t *testing.T) {
 		s.Add(stack, pod)
 	}
 	s.run(s.decorated("held", smaller), use(1, 0))
-	if err := s.read(Options{}).Judge(fleet.Policy(t, onChange)).Check(); err != nil {
+	if err := s.read(collect.Options{}).Judge(fleet.Policy(t, onChange)).Check(); err != nil {
 		t.Error(err)
 	}
 }
@@ -139,12 +142,13 @@ func TestRefusedListNamesTheRight(t *testing.T) {
 			}
 			return refused
 		}
-		_, err := s.tryRead(Options{})
+		_, err := s.tryRead(collect.Options{})
 		wantAll(t, resource, fmt.Sprint(err), `grant "list" on "`+resource+`"`)
 	}
 }
 
 func TestAsksOnlyTheNodesOfWorkspacesAndFewAtOnce(t *testing.T) {
+	const maxInFlight = 32
 	const nodes = 3 * maxInFlight
 	s := newScene(t)
 	for i := range nodes {
@@ -175,7 +179,7 @@ func TestAsksOnlyTheNodesOfWorkspacesAndFewAtOnce(t *testing.T) {
 		}
 		return false
 	}
-	r := s.read(Options{Namespace: "team"}).Judge(policy.BuiltIn())
+	r := s.read(collect.Options{Namespace: "team"}).Judge(policy.BuiltIn())
 	if asked.Load() != nodes || len(r.Workspaces) != nodes || len(r.Unknown) > 0 {
 		t.Errorf("want %d nodes asked and workspaces measured, got %d, %d and %q", nodes, asked.Load(), len(r.Workspaces), r.Unknown)
 	}
@@ -208,11 +212,11 @@ func TestSamplingKeepsPeaksThroughFailureAndInterruption(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	f, err := Read(ctx, client, Options{For: time.Hour, Interval: time.Millisecond, NodeTimeout: time.Minute, Progress: func(string) {}})
+	f, err := collect.Read(ctx, client, collect.Options{For: time.Hour, Interval: time.Millisecond, NodeTimeout: time.Minute, Progress: func(string) {}})
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := f.Judge(policy.BuiltIn())
+	r := audited{f}.Judge(policy.BuiltIn())
 	if diff := cmp.Diff(map[string]string{"a": "5.0 GiB"}, uses(r)); diff != "" || r.Samples != 3 {
 		t.Errorf("want the peak of 3 samples, got %d samples and -want, +got:\n%s", r.Samples, diff)
 	}
@@ -221,7 +225,7 @@ func TestSamplingKeepsPeaksThroughFailureAndInterruption(t *testing.T) {
 
 // sampled takes samples until each step has run. A step runs as its sample begins, and
 // the first as the second sample does.
-func (s scene) sampled(steps ...func()) *Report {
+func (s scene) sampled(steps ...func()) *model.Report {
 	ctx, interrupt := context.WithCancel(s.t.Context())
 	defer interrupt()
 	client, err := cluster.New(cluster.Options{Kubeconfig: s.Kubeconfig})
@@ -229,7 +233,7 @@ func (s scene) sampled(steps ...func()) *Report {
 		s.t.Fatal(err)
 	}
 	steps = append(steps, interrupt)
-	f, err := Read(ctx, client, Options{For: time.Hour, Interval: time.Millisecond, NodeTimeout: time.Minute, Progress: func(status string) {
+	f, err := collect.Read(ctx, client, collect.Options{For: time.Hour, Interval: time.Millisecond, NodeTimeout: time.Minute, Progress: func(status string) {
 		if strings.Contains(status, "to go") {
 			steps[0]()
 			steps = steps[1:]
@@ -238,7 +242,7 @@ func (s scene) sampled(steps ...func()) *Report {
 	if err != nil {
 		s.t.Fatal(err)
 	}
-	return f.Judge(policy.BuiltIn())
+	return audited{f}.Judge(policy.BuiltIn())
 }
 
 func TestSampleThatMissedANodeIsNotForgotten(t *testing.T) {
@@ -261,7 +265,6 @@ func TestWorkspacesThatComeAndGoReachTheReport(t *testing.T) {
 	s.run(s.decorated("went", ""), use(1, 0))
 	r := s.sampled(func() {
 		s.run(s.decorated("brief", ""), use(5.5, 0))
-		s.Run(fleet.PodOf(t, s.decorated("unseen", ""), "roomy"), use(1, 0))
 	}, func() {
 		s.Clear("stacks", "pods")
 		s.run(s.decorated("came", ""), use(2, 0))
@@ -269,10 +272,9 @@ func TestWorkspacesThatComeAndGoReachTheReport(t *testing.T) {
 	if diff := cmp.Diff(map[string]string{"went": "1.0 GiB", "brief": "5.5 GiB", "came": "2.0 GiB"}, uses(r)); diff != "" {
 		t.Errorf("-want, +got:\n%s", diff)
 	}
-	if !r.Workspaces[0].Gone || r.Findings[0].Code != "NearCap" {
+	if !r.Workspaces[0].Gone || r.Findings[0].Code != model.NearCap {
 		t.Errorf("want the one that has gone to be marked and judged, got %+v and %+v", r.Workspaces[0], r.Findings)
 	}
-	wantAll(t, "a pod whose object was never seen", fmt.Sprint(r.Unknown), "Workspace team/unseen came and went")
 }
 
 func TestTenantGetsWhatTheirRightsShow(t *testing.T) {
@@ -285,12 +287,12 @@ func TestTenantGetsWhatTheirRightsShow(t *testing.T) {
 		}
 		return refused
 	}
-	r := s.read(Options{Namespace: "team"}).Judge(policy.BuiltIn())
+	r := s.read(collect.Options{Namespace: "team"}).Judge(policy.BuiltIn())
 	wantAll(t, "a tenant's report", strings.Join(strings.Fields(textOf(t, r)), " "), "passing its share size limit of 6Gi", "emptyDir.sizeLimit in the Stack to 12Gi",
 		"the use of 1 workspace on roomy is unknown", "the nodes are unknown", "the devworkspaces are unknown", "the ResourceQuotas are unknown")
-	_, err := s.tryRead(Options{})
+	_, err := s.tryRead(collect.Options{})
 	wantAll(t, "without a namespace", fmt.Sprint(err), "read one namespace with -n")
-	_, err = s.tryRead(Options{Namespace: "other"})
+	_, err = s.tryRead(collect.Options{Namespace: "other"})
 	wantAll(t, "with no right at all", fmt.Sprint(err), `grant "list" on "stacks.pulumi.com"`)
 }
 
@@ -298,35 +300,16 @@ func TestMisspelledNamespaceFailsTheCheck(t *testing.T) {
 	s := newScene(t)
 	s.Namespaces = []string{"empty"}
 	s.run(s.decorated("a", ""), use(1, 0))
-	if err := s.read(Options{Namespace: "empty"}).Judge(policy.BuiltIn()).Check(); err != nil {
+	if err := s.read(collect.Options{Namespace: "empty"}).Judge(policy.BuiltIn()).Check(); err != nil {
 		t.Errorf("an empty namespace: %v", err)
 	}
-	wantAll(t, "a misspelled one", fmt.Sprint(s.read(Options{Namespace: "taem"}).Judge(policy.BuiltIn()).Check()), "there is no namespace taem")
-}
-
-func TestHistoryStandsInForTheNodes(t *testing.T) {
-	s := newScene(t)
-	s.Add(fleet.EvictionEvent(s.run(s.decorated("a", ""), use(1, 0)), shareCap), s.decorated("reclaimed", ""))
-	s.run(s.decorated("new", ""), use(1, 0))
-	s.Intercept = func(_ http.ResponseWriter, r *http.Request) bool {
-		if strings.Contains(r.URL.Path, "/proxy/") {
-			t.Errorf("want no node asked, got %s", r.URL)
+	wantAll(t, "a misspelled one", fmt.Sprint(s.read(collect.Options{Namespace: "taem"}).Judge(policy.BuiltIn()).Check()), "there is no namespace taem")
+	s.Intercept = func(w http.ResponseWriter, r *http.Request) bool {
+		failed := r.URL.Path == "/api/v1/namespaces/taem"
+		if failed {
+			fleet.Refuse(w, http.StatusInternalServerError)
 		}
-		return false
+		return failed
 	}
-	a, reclaimed := Ref{"Stack", "team", "a"}, Ref{"Stack", "team", "reclaimed"}
-	f := s.read(Options{History: &History{
-		Found:     "Found 3 days.",
-		Peaks:     map[Ref]Usage{a: {Total: fleet.GiB(3)}, reclaimed: {Total: fleet.GiB(2)}},
-		Evictions: map[Ref][]Eviction{a: {{Cause: VolumeSizeLimit, Name: "share", CapBytes: fleet.GiB(6), Count: 1}, {Cause: PodLimit, CapBytes: fleet.GiB(4), Count: 2}}},
-		RoomBytes: map[string]int64{"roomy": fleet.GiB(225)},
-	}})
-	r := f.Judge(policy.BuiltIn())
-	if diff := cmp.Diff(map[string]string{"a": "3.0 GiB", "reclaimed": "2.0 GiB", "new": "unknown"}, uses(r)); diff != "" {
-		t.Errorf("-want, +got:\n%s", diff)
-	}
-	wantAll(t, "only the cap that still stands fails the check", fmt.Sprint(r.Check()), "1 finding,", "no history of Stack team/new")
-	wantAll(t, "the report", textOf(t, r), "Found 3 days.", "evicted 2 times")
-	suggestion, err := f.Suggest(policy.BuiltIn())
-	wantAll(t, "the suggestion", fmt.Sprint(string(suggestion), err), "Found 3 days.", "request: 5Gi", "emptyDirSizeLimit: 12Gi")
+	wantAll(t, "one that cannot be checked", fmt.Sprint(s.read(collect.Options{Namespace: "taem"}).Judge(nil).Check()), "cannot tell whether there is a namespace taem")
 }

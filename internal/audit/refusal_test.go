@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"testing"
 
 	"github.com/workspace-defaults/function-workspace-defaults/test/fleet"
@@ -63,6 +64,7 @@ func TestRefusal(t *testing.T) {
 		},
 		{
 			reason: "a hold on sizes that are refused keeps a workspace down",
+			policy: namedCaps,
 			build: func(s scene) {
 				s.add("LimitRange", "spec: {limits: [{type: Pod, max: {ephemeral-storage: 10Gi}}]}")
 				s.Add(s.decorated("a", larger))
@@ -78,7 +80,7 @@ func TestRefusal(t *testing.T) {
 		},
 	}
 	for i := range stories {
-		stories[i].policy = onChange
+		stories[i].policy = cmp.Or(stories[i].policy, onChange)
 	}
 	tell(t, stories)
 }

@@ -1,6 +1,10 @@
 package audit
 
 import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -13,8 +17,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/admission"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/audit/check"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/audit/collect"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/audit/model"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/audit/output"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/cluster"
-	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/policy"
 	testcluster "github.com/workspace-defaults/function-workspace-defaults/test/cluster"
 	"github.com/workspace-defaults/function-workspace-defaults/test/fleet"
@@ -126,6 +133,13 @@ func binding(name string) *metav1.PartialObjectMetadata {
 	}
 }
 
+// boundAt returns admission's binding for Stacks, as it was applied some time ago.
+func boundAt(d time.Duration) *metav1.PartialObjectMetadata {
+	bound := binding("workspace-defaults-stacks")
+	bound.ManagedFields = []metav1.ManagedFieldsEntry{{Time: new(ago(d))}}
+	return bound
+}
+
 // admitted sizes a pod as admission does.
 func admitted(request, limit, sizeLimit string) func(*corev1.Pod) {
 	return func(p *corev1.Pod) {
@@ -136,7 +150,12 @@ func admitted(request, limit, sizeLimit string) func(*corev1.Pod) {
 	}
 }
 
-func (s scene) tryRead(o Options) (*Fleet, error) {
+// audited is a snapshot, with the later stages as methods.
+type audited struct{ *model.Snapshot }
+
+func (a audited) Judge(p *policy.Policy) *model.Report { return check.Report(a.Snapshot, p) }
+
+func (s scene) tryRead(o collect.Options) (audited, error) {
 	client, err := cluster.New(cluster.Options{Kubeconfig: s.Kubeconfig})
 	if err != nil {
 		s.t.Fatal(err)
@@ -144,13 +163,11 @@ func (s scene) tryRead(o Options) (*Fleet, error) {
 	if o.NodeTimeout == 0 {
 		o.NodeTimeout = time.Minute
 	}
-	if o.Kubectl == nil {
-		o.Kubectl = []string{"kubectl"}
-	}
-	return Read(s.t.Context(), client, o)
+	snapshot, err := collect.Read(s.t.Context(), client, o)
+	return audited{snapshot}, err
 }
 
-func (s scene) read(o Options) *Fleet {
+func (s scene) read(o collect.Options) audited {
 	s.t.Helper()
 	f, err := s.tryRead(o)
 	if err != nil {
@@ -159,7 +176,27 @@ func (s scene) read(o Options) *Fleet {
 	return f
 }
 
-func (s scene) judge() *Report { return s.read(Options{}).Judge(policy.BuiltIn()) }
+func (s scene) judge() *model.Report { return s.read(collect.Options{}).Judge(policy.BuiltIn()) }
+
+var kubectl = output.Kubectl{"kubectl"}
+
+// finding is one as the JSON has it.
+type finding struct {
+	Code, Name, Message, Fix, Severity, Cause string
+	ByHand                                    bool
+}
+
+func findingsOf(t *testing.T, r *model.Report) []finding {
+	var text bytes.Buffer
+	var decoded struct{ Findings []finding }
+	if err := errors.Join(output.JSON(&text, r, kubectl), json.Unmarshal(text.Bytes(), &decoded)); err != nil {
+		t.Fatal(err)
+	}
+	return decoded.Findings
+}
+
+// noPolicy is a story's policy if the fleet is judged as it is.
+const noPolicy = "none"
 
 // story is one row of a table: a cluster, a policy, and the findings that they give.
 type story struct {
@@ -178,15 +215,19 @@ func tell(t *testing.T, stories []story) {
 		tc.build(s)
 		var got []string
 		var text string
-		for _, f := range s.read(Options{}).Judge(fleet.Policy(t, tc.policy)).Findings {
+		var p *policy.Policy
+		if tc.policy != noPolicy {
+			p = fleet.Policy(t, tc.policy)
+		}
+		for _, f := range findingsOf(t, s.read(collect.Options{}).Judge(p)) {
 			got = append(got, strings.TrimSpace(f.Code+" "+f.Name))
-			if f.Severity == plan.Note && f.Code != plan.Held.Name {
+			if f.Severity == "note" && f.Code != "Held" {
 				got[len(got)-1] += " (note)"
 			}
-			if !slices.Contains(Codes(), f.Code) {
+			if !slices.Contains(check.Codes(), f.Code) {
 				t.Errorf("%s: want %s among the codes that --ignore takes", tc.reason, f.Code)
 			}
-			text += f.Message + "\n" + f.Fix + "\n"
+			text += fmt.Sprintf("%s\n%s\ncause %s, by hand %t\n", f.Message, f.Fix, f.Cause, f.ByHand)
 			if f.Message == "" || f.Fix == "" {
 				t.Errorf("%s: want a message and a fix, got %q and %q", tc.reason, f.Message, f.Fix)
 			}

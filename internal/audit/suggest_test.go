@@ -11,14 +11,35 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
-	"github.com/workspace-defaults/function-workspace-defaults/internal/planner"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/audit/collect"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/audit/model"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/audit/suggest"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/policy"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/record"
 	"github.com/workspace-defaults/function-workspace-defaults/test/fleet"
 )
 
-func TestSuggest(t *testing.T) {
+func suggestFor(t *testing.T, a audited, given *policy.Policy, o suggest.Options) suggest.Suggestion {
+	t.Helper()
+	suggestion, err := suggest.Policy(a.Snapshot, given, o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return suggestion
+}
+
+// said returns all that a suggestion says, on one line.
+func said(s suggest.Suggestion) string {
+	return strings.Join(strings.Fields(strings.ReplaceAll(fmt.Sprint(string(s.Text), s.Warnings, s.Harm), "#", "")), " ")
+}
+
+// observed makes each sample stand for an hour.
+var observed = collect.Options{Interval: time.Hour}
+
+func TestSuggestWithCaps(t *testing.T) {
 	usual := func(s scene) {
 		for _, name := range []string{"a", "b", "c", "d"} {
 			s.run(s.bare(name, ""), use(1, 1))
@@ -34,7 +55,7 @@ func TestSuggest(t *testing.T) {
 		reason: "the request follows use, and no cap is lowered",
 		build:  usual,
 		want:   usualDefaults,
-		says:   []string{"Sized from the use of 4 of 4 workspaces", "would request 12.0 GiB, of 450.0 GiB that is allocatable on 1 node. That fits", "4 workspaces use 2.0 GiB each"},
+		says:   []string{"Sized from the use of 4 of 4 workspaces", "Use was at most 2.0 GiB in 4 workspaces"},
 	}, {
 		reason: "caps rise to twice the peaks",
 		build:  func(s scene) { s.run(s.bare("a", ""), use(4, 1)) },
@@ -51,8 +72,8 @@ func TestSuggest(t *testing.T) {
 		build: func(s scene) {
 			usual(s)
 			giant := s.decorated("giant", "")
-			record := giant.GetAnnotations()[planner.Annotation]
-			giant.SetAnnotations(map[string]string{planner.Annotation: strings.Replace(record, "{", `{"by":"decorate","noNamespace":true,`, 1)})
+			ours := giant.GetAnnotations()[record.Annotation]
+			giant.SetAnnotations(map[string]string{record.Annotation: strings.Replace(ours, "{", `{"by":"decorate","noNamespace":true,`, 1)})
 			s.run(giant, use(15, 5))
 		},
 		want: usualDefaults + `profiles: [{name: large-team, match: {kinds: [Stack], names: [giant]}, storage: {request: 25.5Gi, limit: 40Gi, emptyDirSizeLimit: 30Gi}}]`,
@@ -78,7 +99,7 @@ func TestSuggest(t *testing.T) {
 			"- {name: large-team-2, match: {kinds: [Stack], namespaces: [team], names: [giant]}, storage: {request: 13Gi, limit: 20Gi, emptyDirSizeLimit: 10Gi},\n" +
 			"   workspaceReclaimPolicy: Delete, workspaceTemplate: {spec: {env: [{name: 'on', value: '010'}]}}}\n" +
 			"- {name: large-team, workspaceReclaimPolicy: Delete, workspaceTemplate: {spec: {env: [{name: 'on', value: '010'}]}}}\n",
-		says: []string{"get the new sizes at once"},
+		says: []string{"runs pulumi up as soon as"},
 	}, {
 		reason: "a size changes where it is set, and an unused profile stays valid",
 		build:  func(s scene) { s.run(s.bare("a", ""), use(4, 1)) },
@@ -96,14 +117,14 @@ func TestSuggest(t *testing.T) {
 			usual(s)
 			s.run(fleet.DevWorkspace(t, "team", "ide"), use(10, 0))
 		},
-		want: usualDefaults + "profiles: [{name: devworkspaces, match: {kinds: [DevWorkspace]}, storage: {request: 13Gi, limit: none, emptyDirSizeLimit: none}}]",
+		want: usualDefaults + "profiles: [{name: devworkspaces, match: {kinds: [DevWorkspace]}, storage: {request: 13Gi}}]",
 	}, {
 		reason: "they do not size Stacks that happen to have no pod",
 		build: func(s scene) {
 			s.Add(s.bare("a", ""))
 			s.run(fleet.DevWorkspace(t, "team", "ide"), use(10, 0))
 		},
-		want: "profiles: [{name: devworkspaces, match: {kinds: [DevWorkspace]}, storage: {request: 13Gi, limit: none, emptyDirSizeLimit: none}}]",
+		want: namedCaps + "profiles: [{name: devworkspaces, match: {kinds: [DevWorkspace]}, storage: {request: 13Gi}}]",
 	}, {
 		reason: "or Stacks whose profile inherits its request",
 		build: func(s scene) {
@@ -112,13 +133,13 @@ func TestSuggest(t *testing.T) {
 		},
 		given: "profiles: [{name: stacks, match: {kinds: [Stack]}}]",
 		want: usualDefaults + "profiles: [{name: stacks, match: {kinds: [Stack]}},\n" +
-			"  {name: devworkspaces, match: {kinds: [DevWorkspace]}, storage: {request: 5.5Gi, limit: none, emptyDirSizeLimit: none}}]",
+			"  {name: devworkspaces, match: {kinds: [DevWorkspace]}, storage: {request: 5.5Gi}}]",
 	}, {
 		reason: "an eviction shows a peak that no sample did",
 		build: func(s scene) {
 			s.Add(fleet.EvictionEvent(s.run(s.decorated("a", ""), use(0.1, 0)), `Usage of EmptyDir volume "share" exceeds the limit "6Gi". `))
 		},
-		want: `profiles: [{name: evicted-team, match: {kinds: [Stack], namespaces: [team], names: [a]}, storage: {request: 4Gi, limit: 12Gi, emptyDirSizeLimit: 12Gi}}]`,
+		want: namedCaps + `profiles: [{name: evicted-team, match: {kinds: [Stack], namespaces: [team], names: [a]}, storage: {request: 4Gi, limit: 12Gi, emptyDirSizeLimit: 12Gi}}]`,
 	}, {
 		reason: "it raises a cap with no figures, and that workspace keeps its peers' request",
 		build: func(s scene) {
@@ -145,7 +166,7 @@ func TestSuggest(t *testing.T) {
 			}
 		},
 		want: usualDefaults,
-		says: []string{"One workspace uses 2.0 GiB"},
+		says: []string{"in 1 workspace,"},
 	}, {
 		reason: "sizes that may be ours do, if there are no others",
 		build: func(s scene) {
@@ -169,27 +190,138 @@ func TestSuggest(t *testing.T) {
 			s.run(s.bare("b", ""), use(1, 1), on("full"))
 		},
 		want: "defaults: {storage: {request: 5Gi, limit: 8Gi, emptyDirSizeLimit: 6Gi}}\n",
-		says: []string{"counts 90.0 GiB, but workspaces have room for 45.0 GiB", "requests do not make up for full"},
+		says: []string{"counting 2.0 times the room", "requests do not make up for full"},
 	}, {
-		reason: "a policy that the cluster would refuse comes with a warning",
+		reason: "naming a built-in cap must not lower one that a workspace has kept",
+		build:  func(s scene) { s.run(s.decorated("a", larger), use(1, 1)) },
+		want:   usualDefaults,
+		says:   []string{"lowers the limit from 24Gi to 8Gi for Stack team/a", "do not use this policy as it is"},
+	}, {
+		reason: "a policy that the cluster would refuse is an error",
 		build: func(s scene) {
 			usual(s)
 			s.add("LimitRange", "spec: {limits: [{type: Pod, max: {ephemeral-storage: 5Gi}}]}")
 		},
 		want: usualDefaults,
-		says: []string{"Stack team/c and 1 more would get no pod"},
+		says: []string{"do not use this policy as it is, as Stack team/a would get no pod"},
 	}} {
 		s := newScene(t)
 		tc.build(s)
-		text, err := s.read(Options{}).Suggest(fleet.Policy(t, tc.given))
-		if err != nil {
-			t.Errorf("%s: %v", tc.reason, err)
-			continue
-		}
-		if diff := cmp.Diff(decode(t, fleet.PolicyHeader+onChange+tc.want), decode(t, string(text))); diff != "" {
+		suggestion := suggestFor(t, s.read(observed), fleet.Policy(t, tc.given), suggest.Options{Caps: true})
+		if diff := cmp.Diff(decode(t, fleet.PolicyHeader+tc.want), decode(t, string(suggestion.Text))); diff != "" {
 			t.Errorf("%s: -want, +got:\n%s", tc.reason, diff)
 		}
-		wantAll(t, tc.reason, strings.Join(strings.Fields(strings.ReplaceAll(string(text), "#", "")), " "), tc.says...)
+		wantAll(t, tc.reason, said(suggestion), tc.says...)
+	}
+}
+
+func TestSuggest(t *testing.T) {
+	three := func(stack func(s scene, name string) *unstructured.Unstructured, more ...func(scene)) func(scene) {
+		return func(s scene) {
+			for _, name := range []string{"a", "b", "c"} {
+				s.run(stack(s, name), use(1, 1))
+			}
+			for _, build := range more {
+				build(s)
+			}
+		}
+	}
+	bare := func(s scene, name string) *unstructured.Unstructured { return s.bare(name, "") }
+	decorated := func(s scene, name string) *unstructured.Unstructured { return s.decorated(name, "") }
+	// Both are named giant, and get their namespaces after our step.
+	namesakes := func(labels map[string]string) func(scene) {
+		return func(s scene) {
+			for namespace, gib := range map[string]float64{"big": 15, "small": 1} {
+				stack := fleet.Decorated(fleet.Stack(t, namespace, "giant", ""), fleet.Policy(t, ""))
+				stack.SetAnnotations(map[string]string{record.Annotation: strings.Replace(stack.GetAnnotations()[record.Annotation], "{", `{"by":"decorate","noNamespace":true,`, 1)})
+				if namespace == "big" {
+					stack.SetLabels(labels)
+				}
+				s.run(stack, use(gib, 1))
+			}
+		}
+	}
+	lateFigures := func(workspace func(s scene, stack *unstructured.Unstructured) *unstructured.Unstructured) func(scene) {
+		return func(s scene) {
+			stack := s.bare("a", "")
+			s.Add(workspace(s, stack))
+			s.run(stack, use(0.01, 0))
+			s.Pods["roomy"][0].VolumeStats[0].Time = ago(time.Minute)
+		}
+	}
+	ready := func(d time.Duration) string {
+		return "conditions: [{type: Ready, status: 'True', lastTransitionTime: '" + stamp(d) + "'}]"
+	}
+	request := func(size string) string { return "defaults: {storage: {request: " + size + "}}\n" }
+	const capped = "defaults: {storage: {request: 3Gi, limit: 8Gi, emptyDirSizeLimit: 6Gi}}\n"
+	for _, tc := range []struct {
+		reason            string
+		build             func(scene)
+		observed          time.Duration
+		given, want, says string
+		harms             bool
+	}{
+		{reason: "no cap is named", build: three(bare), given: onChange, want: onChange + request("3Gi"), says: "add release"},
+		{reason: "not even beside a request above the built-in limit", build: func(s scene) { s.run(s.bare("a", ""), use(9, 1)) }, want: request("13Gi")},
+		{reason: "one that the policy names is sized", build: func(s scene) { s.run(s.bare("a", ""), use(4, 1)) }, given: "defaults: {storage: {limit: 9Gi}}", want: "defaults: {storage: {request: 6.5Gi, limit: 10Gi}}"},
+		{
+			reason: "an eviction for a built-in cap points to --caps", want: request("4Gi"), says: "only --caps sizes those", observed: time.Hour,
+			build: func(s scene) { s.Add(fleet.EvictionEvent(s.run(s.decorated("a", ""), use(1, 0)), shareCap)) },
+		},
+		{reason: "a request that workspaces have does not fall on one sample", build: three(decorated), want: request("4Gi"), says: "the request stays at 4Gi"},
+		{reason: "nor does one that the policy names", build: three(bare), given: request("6Gi"), want: request("6Gi")},
+		{reason: "nor for a workspace that was never seen", build: three(decorated, func(s scene) { s.Add(s.decorated("reclaimed", "")) }), observed: time.Hour, want: request("4Gi"), says: "Stack team/reclaimed was measured for under"},
+		{
+			reason: "without the policy in force, a cut on one sample is refused", want: request("4Gi"), says: "Pass the policy in force", harms: true,
+			build: func(s scene) { s.run(s.decorated("a", larger), use(1, 1)) },
+		},
+		{reason: "a cut on good evidence is named", build: three(decorated), observed: time.Hour, want: request("3Gi"), says: "lowers the request from 4Gi to 3Gi for Stack team/a, Stack team/b, Stack team/c"},
+		{reason: "half an install is a lower bound", build: func(s scene) { s.run(s.withStatus(s.bare("a", ""), onFullDisk), use(4, 1)) }, want: request("6.5Gi"), says: "lower bounds"},
+		{reason: "that lowers nothing", build: func(s scene) { s.run(s.bare("a", ""), use(0.01, 0), installing) }, want: request("4Gi"), says: "lower bounds"},
+		{
+			reason: "so is a figure from before the install ended", want: request("4Gi"), says: "lower bounds",
+			build: lateFigures(func(s scene, stack *unstructured.Unstructured) *unstructured.Unstructured {
+				return s.workspaceOf(stack, ready(10*time.Second))
+			}),
+		},
+		{
+			reason: "also in a later pod, for which the condition keeps its old time", want: request("4Gi"), says: "lower bounds",
+			build: lateFigures(func(s scene, stack *unstructured.Unstructured) *unstructured.Unstructured {
+				return changedAt(s.workspaceOf(stack, ready(time.Hour)), time.Hour)
+			}),
+		},
+		{
+			reason: "a Stack's own request keeps raising its caps by as much",
+			build: func(s scene) {
+				s.run(s.bare("a", ""), use(4, 1))
+				s.Add(s.bare("own", "{resources: {requests: {ephemeral-storage: 10Gi}}}"))
+			},
+			want: request("6.5Gi") + "profiles: [{name: own-request-team, match: {kinds: [Stack], namespaces: [team], names: [own]}, storage: {request: 4Gi}}]",
+		},
+		{
+			reason: "a label tells an outlier from its namesake", build: three(bare, namesakes(map[string]string{"app.kubernetes.io/instance": "x", "tier": "big"})), observed: time.Hour, given: capped,
+			want: capped + "profiles: [{name: large-big, match: {kinds: [Stack], names: [giant], labels: {matchLabels: {tier: big}}}, storage: {request: 20.5Gi, limit: 32Gi, emptyDirSizeLimit: 30Gi}}]",
+		},
+		{reason: "without one, it raises nobody's cap, and the policy is refused", build: three(bare, namesakes(nil)), given: capped, want: capped, says: "too low for Stack big/giant", harms: true},
+		{
+			reason: "a quota that the workspace's own sizes pass is no fault of the policy", want: request("3Gi"),
+			build: three(bare, func(s scene) {
+				s.Add(s.bare("own", "{resources: {requests: {ephemeral-storage: 1Ti}, limits: {ephemeral-storage: 1Ti}}}"))
+			}),
+		},
+	} {
+		s := newScene(t)
+		tc.build(s)
+		snapshot := s.read(collect.Options{Interval: tc.observed})
+		suggestion := suggestFor(t, snapshot, fleet.Policy(t, tc.given), suggest.Options{})
+		if diff := cmp.Diff(decode(t, fleet.PolicyHeader+tc.want), decode(t, string(suggestion.Text))); diff != "" || (suggestion.Harm != nil) != tc.harms {
+			t.Errorf("%s: got the harm %v, and -want, +got:\n%s", tc.reason, suggestion.Harm, diff)
+		}
+		wantAll(t, tc.reason, said(suggestion), tc.says)
+		_, body, _ := strings.Cut(string(suggestion.Text), fleet.PolicyHeader)
+		if diff := cmp.Diff(string(suggestion.Text), string(suggestFor(t, snapshot, fleet.Policy(t, body), suggest.Options{}).Text)); diff != "" {
+			t.Errorf("%s: want the same policy again, got -first, +second:\n%s", tc.reason, diff)
+		}
 	}
 }
 
@@ -203,23 +335,8 @@ func decode(t *testing.T, text string) (doc map[string]any) {
 
 func TestSuggestRefusesWithNothingMeasured(t *testing.T) {
 	for want, build := range map[string]func(scene){
-		"found no Stacks":    func(scene) {},
-		"no workspace has a": func(s scene) { s.Add(s.bare("a", "")) },
-		"since it installed": func(s scene) { s.run(s.bare("a", ""), use(0.01, 0), installing) },
-		"can take the kubelet two": func(s scene) {
-			// The figures are from before the install ended.
-			stack := s.bare("a", "")
-			s.Add(s.workspaceOf(stack, "conditions: [{type: Ready, status: 'True', lastTransitionTime: '"+stamp(10*time.Second)+"'}]"))
-			s.run(stack, use(0.01, 0))
-			s.Pods["roomy"][0].VolumeStats[0].Time = ago(time.Minute)
-		},
-		"kubelet two minutes": func(s scene) {
-			// The same in a later pod, for which the condition keeps its old time.
-			stack := s.bare("a", "")
-			s.Add(changedAt(s.workspaceOf(stack, "conditions: [{type: Ready, status: 'True', lastTransitionTime: '"+stamp(time.Hour)+"'}]"), time.Hour))
-			s.run(stack, use(0.01, 0))
-			s.Pods["roomy"][0].VolumeStats[0].Time = ago(time.Minute)
-		},
+		"found no Stacks":       func(scene) {},
+		"no workspace has a":    func(s scene) { s.Add(s.bare("a", "")) },
 		"skips every workspace": func(s scene) { s.run(s.bare("skipped", ""), use(1, 1)) },
 		`grant "get" on "nodes/pr`: func(s scene) {
 			s.run(s.bare("a", ""), use(1, 1))
@@ -233,7 +350,7 @@ func TestSuggestRefusesWithNothingMeasured(t *testing.T) {
 	} {
 		s := newScene(t)
 		build(s)
-		_, err := s.read(Options{}).Suggest(fleet.Policy(t, "profiles: [{name: legacy, match: {names: [skipped]}, skip: true}]"))
+		_, err := suggest.Policy(s.read(observed).Snapshot, fleet.Policy(t, "profiles: [{name: legacy, match: {names: [skipped]}, skip: true}]"), suggest.Options{})
 		wantAll(t, "the refusal says why", fmt.Sprint(err), "nothing was measured", want)
 	}
 }
@@ -245,14 +362,14 @@ func TestSuggestKeepsTheGivenValuesExactly(t *testing.T) {
 defaults:
   storage: {limit: 10000000000, emptyDirSizeLimit: 7000Mi}
   workspaceTemplate: {spec: {podTemplate: {spec: {securityContext: {runAsUser: 1000680000}, terminationGracePeriodSeconds: 9007199254740993}}}}`
-	text, err := s.read(Options{}).Suggest(fleet.Policy(t, given))
-	wantAll(t, "no value is respelled", fmt.Sprint(string(text), err), "rollout: Immediate", "limit: 10000000000\n", "7000Mi", "runAsUser: 1000680000\n", ": 9007199254740993\n")
+	text := suggestFor(t, s.read(observed), fleet.Policy(t, given), suggest.Options{}).Text
+	wantAll(t, "no value is respelled", string(text), "rollout: Immediate", "limit: 10000000000\n", "7000Mi", "runAsUser: 1000680000\n", ": 9007199254740993\n")
 }
 
 func TestSuggestedPolicyIsStableAndEvictsNobody(t *testing.T) {
 	const rounds = 150
 	policies := []string{
-		"", smaller, larger, cappedIDEs, smaller + cappedIDEs,
+		"", namedCaps, smaller, larger, cappedIDEs, smaller + cappedIDEs,
 		"defaults: {storage: {limit: none}}",
 		"defaults: {storage: {emptyDirSizeLimit: none}}",
 		"profiles: [{name: one, match: {names: [w2]}, storage: {limit: 9Gi}}]",
@@ -265,8 +382,8 @@ func TestSuggestedPolicyIsStableAndEvictsNobody(t *testing.T) {
 		"{podTemplate: {spec: {containers: [{name: pulumi}], volumes: [{name: share, emptyDir: {sizeLimit: 2Gi}}, {name: cache, emptyDir: {}}]}}}",
 		"{podTemplate: {spec: {containers: [{name: pulumi}, {name: proxy, image: proxy, resources: {limits: {ephemeral-storage: 1Gi}}}]}}}",
 	}
-	evicts := func(r *Report) bool {
-		return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Code == "WouldBeEvicted" })
+	evicts := func(r *model.Report) bool {
+		return slices.ContainsFunc(r.Findings, func(f model.Finding) bool { return f.Code.Name == "WouldBeEvicted" })
 	}
 	mended := 0
 	for seed := range uint64(rounds) {
@@ -298,12 +415,9 @@ func TestSuggestedPolicyIsStableAndEvictsNobody(t *testing.T) {
 				s.Add(fleet.EvictionEvent(pod, pick([]string{shareCap, fullNode, "Pod ephemeral local storage usage exceeds the total limit of containers 8Gi. "})))
 			}
 		}
-		f := s.read(Options{})
+		f := s.read(collect.Options{Interval: time.Duration(random.IntN(2)) * time.Hour})
 		given := fleet.Policy(t, pick(policies))
-		text, err := f.Suggest(given)
-		if err != nil {
-			t.Fatalf("seed %d: %v", seed, err)
-		}
+		text := suggestFor(t, f, given, suggest.Options{Caps: true}).Text
 		suggested, err := policy.Parse("suggested", text)
 		if err != nil {
 			t.Fatalf("seed %d: %v in:\n%s", seed, err, text)
@@ -311,9 +425,9 @@ func TestSuggestedPolicyIsStableAndEvictsNobody(t *testing.T) {
 		if evicts(f.Judge(suggested)) || len(suggested.Warnings) > len(given.Warnings) {
 			t.Fatalf("seed %d: want no eviction and no new warning, got %q and:\n%s\nunder:\n%s", seed, suggested.Warnings, textOf(t, f.Judge(suggested)), text)
 		}
-		again, err := f.Suggest(suggested)
+		again := suggestFor(t, f, suggested, suggest.Options{Caps: true}).Text
 		if diff := cmp.Diff(string(text), string(again)); diff != "" {
-			t.Fatalf("seed %d: want the same policy again, got %v and -first, +second:\n%s", seed, err, diff)
+			t.Fatalf("seed %d: want the same policy again, got -first, +second:\n%s", seed, diff)
 		}
 		if evicts(f.Judge(given)) {
 			mended++

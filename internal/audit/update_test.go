@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -32,23 +33,60 @@ func (s scene) update(progressing, reason string, d time.Duration) {
 	s.Add(s.withStatus(update, fmt.Sprintf("conditions: [{type: Progressing, status: '%s', reason: %s, lastTransitionTime: '%s'}]", progressing, reason, stamp(24*time.Hour))))
 }
 
+// justFailedWith returns the status of a Stack whose update failed half a minute ago.
+func justFailedWith(stderr string) string {
+	return fmt.Sprintf("lastUpdate: {state: failed, lastResyncTime: '%s', message: %q}", failureTime(), "up failed\nstdout: \nstderr: "+stderr)
+}
+
+var failureTime = sync.OnceValue(func() string { return stamp(30 * time.Second) })
+
+// The rules are tested in package stuck. These are the messages that lead to them.
 func TestLocked(t *testing.T) {
-	own := failedWith("", lockedBy("a-workspace-0"))
-	inPod := func(changes ...func(*corev1.Pod)) func(scene) {
-		return func(s scene) { s.run(s.withStatus(s.decorated("a", ""), own), use(1, 0), changes...) }
-	}
+	own := justFailedWith(lockedBy("a-workspace-0"))
 	locked := []string{"Locked a"}
-	const cancel = "pulumi cancel --yes"
+	const cancel = "\nunlock team"
 	tell(t, []story{
-		{reason: "a lock of an earlier pod", build: stackWith(own), want: locked, says: []string{cancel, "unlock team a dev " + lockTime, "pending create"}},
-		{reason: "one of the pod that still runs", build: inPod(aged(3 * time.Hour)), want: locked, says: []string{"its current pod"}, never: cancel},
-		{reason: "no pod to cancel it from", build: inPod(aged(time.Minute), installing), want: locked, says: []string{"has installed"}, never: cancel},
-		{reason: "an update that runs", build: stackWith(own + ", currentUpdate: {name: a-1}"), want: locked, never: cancel},
-		{reason: "a second lock from elsewhere", build: stackWith(failedWith("", lockedBy("a-workspace-0", "laptop"))), want: locked, never: cancel},
+		{reason: "a lock of an earlier pod", build: stackWith(own), want: locked, says: []string{cancel + " a dev " + failureTime(), "pending create", "by hand false"}},
+		{reason: "a second lock from elsewhere", build: stackWith(justFailedWith(lockedBy("a-workspace-0", "laptop"))), want: locked, never: cancel},
 		{reason: "one that the message leaves out", build: stackWith(strings.Replace(own, "by 1 lock", "by 2 lock", 1)), want: locked, never: cancel},
-		{reason: "Pulumi Cloud names no holder", build: stackWith("lastUpdate: {state: failed, message: Another update is currently in progress}"), want: locked, never: cancel},
-		{reason: "another's lock is none of ours", build: stackWith(failedWith("", lockedBy("other-a-workspace-0"))), want: []string{"Locked a (note)"}, never: cancel},
+		{
+			reason: "Pulumi Cloud names no holder", build: stackWith(justFailedWith("Another update is currently in progress")), want: locked,
+			says: []string{"\nshow_holder team a dev\n# cancel_update team a dev\n"}, never: cancel,
+		},
+		{reason: "another's lock is none of ours", build: stackWith(justFailedWith(lockedBy("other-a-workspace-0"))), want: []string{"Locked a (note)"}, never: cancel},
 		{reason: "nor are those words in a diff", build: stackWith(failedWith(`  + text: "the stack is currently locked by 1 lock(s)"`, "error: AccessDenied"))},
+		{
+			reason: "the cap that cut the update off would do so again", want: []string{"Locked a", "Evicted a"}, says: []string{"First mend its eviction", "cause disk, by hand true"},
+			build: func(s scene) {
+				s.Add(s.evict(s.run(s.withStatus(s.decorated("a", ""), own), use(1, 0), aged(time.Hour)), shareCap, time.Hour))
+			},
+		},
+	})
+}
+
+func TestOtherCauses(t *testing.T) {
+	const cutOff = "lastUpdate: {state: failed, message: 'error reading from server: EOF'}"
+	crashes := func(reason, message string, d time.Duration) func(scene) {
+		return func(s scene) {
+			s.run(s.decorated("a", ""), use(0, 0), installing, aged(d), func(p *corev1.Pod) {
+				p.Status.Phase, p.Status.InitContainerStatuses = corev1.PodPending, []corev1.ContainerStatus{{
+					Name: "fetch", State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}},
+					LastTerminationState: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{Reason: reason, Message: message, FinishedAt: ago(time.Minute)}},
+				}}
+			})
+		}
+	}
+	tell(t, []story{
+		{reason: "a pod that has just begun to fail", build: crashes("Error", "", time.Minute)},
+		{reason: "one that has for an hour", build: crashes("Error", "token=hunter2", time.Hour), want: []string{"NotStarting a"}, says: []string{"container fetch is in CrashLoopBackOff", "cause other"}, never: "hunter2"},
+		{reason: "for disk", build: crashes("Error", "no space left on device", time.Hour), want: []string{"NotStarting a"}, says: []string{"cause disk"}},
+		{reason: "or for memory", build: crashes("OOMKilled", "", time.Hour), want: []string{"OutOfMemory a"}},
+		{
+			reason: "a node that was short of memory", want: []string{"OutOfMemory a"},
+			build: func(s scene) {
+				s.Add(s.evict(s.run(s.withStatus(s.decorated("a", ""), cutOff), use(1, 0)), "The node was low on resource: memory. ", time.Minute))
+			},
+		},
 	})
 }
 
@@ -83,7 +121,7 @@ func TestUpdateThatWillNotEnd(t *testing.T) {
 			want: []string{"UpdateFailed a"}, says: []string{"retry team a"},
 		},
 		{reason: "one that was told to stop", build: stackWith(failedWith("Updating (dev):\n^C received; cancelling.", "")), want: []string{"UpdateFailed a"}},
-		{reason: "one that the operator gave up on", build: stackWith("lastUpdate: {state: failed}"), want: []string{"UpdateFailed a"}},
+		{reason: "one that never reached its stack", build: stackWith("lastUpdate: {state: failed}"), want: []string{"BackendError a"}, says: []string{"token", "cause other, by hand true"}},
 		{reason: "one that failed as it was evicted", build: evicted(10 * time.Minute), want: []string{"UpdateFailed a", "Evicted a (note)"}},
 		{reason: "one that failed later is the program's affair", build: evicted(20 * time.Minute), want: []string{"Evicted a (note)"}},
 	})

@@ -5,9 +5,12 @@
 package cluster
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
+	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -84,6 +87,28 @@ func loadConfig(o Options) (*rest.Config, error) {
 		return nil, fmt.Errorf("cannot use the kubeconfig: %w", err)
 	}
 	return config, nil
+}
+
+// Kubectl returns a command that reaches the same cluster from any directory, whatever
+// KUBECONFIG and the current context have become by then.
+func Kubectl(o Options) []string {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath, rules.MigrationRules = o.Kubeconfig, nil
+	loaded, err := rules.Load()
+	if err != nil || clientcmdapi.IsConfigEmpty(loaded) {
+		return []string{"kubectl"}
+	}
+	var files []string
+	for _, file := range rules.GetLoadingPrecedence() {
+		if absolute, err := filepath.Abs(file); err == nil && file != "" {
+			files = append(files, absolute)
+		}
+	}
+	context := "--context=" + cmp.Or(o.Context, loaded.CurrentContext)
+	if len(files) == 1 {
+		return []string{"kubectl", "--kubeconfig=" + files[0], context}
+	}
+	return []string{"env", "KUBECONFIG=" + strings.Join(files, string(filepath.ListSeparator)), "kubectl", context}
 }
 
 // inClusterConfig uses the service account of the pod that we run in.

@@ -55,3 +55,25 @@ clusters: [{name: test, cluster: {server: %q}}]
 	}
 	return path
 }
+
+func TestKubectlIsPinnedToTheSameCluster(t *testing.T) {
+	const url = "http://127.0.0.1:1"
+	first, second := writeKubeconfig(t, "test", url), writeKubeconfig(t, "", url)
+	both := first + string(filepath.ListSeparator) + second
+	t.Chdir(filepath.Dir(first))
+	for _, tc := range []struct {
+		reason, variable string
+		options          Options
+		want             string
+	}{
+		{"the variable chose it", first, Options{}, "kubectl --kubeconfig=" + first + " --context=test"},
+		{"the flags did, with a relative path", second, Options{Kubeconfig: "kubeconfig", Context: "prod"}, "kubectl --kubeconfig=" + first + " --context=prod"},
+		{"only the variable takes several files", both, Options{}, "env KUBECONFIG=" + both + " kubectl --context=test"},
+		{"a pod has no kubeconfig", first + ".missing", Options{}, "kubectl"},
+	} {
+		t.Setenv("KUBECONFIG", tc.variable)
+		if got := strings.Join(Kubectl(tc.options), " "); got != tc.want {
+			t.Errorf("%s: want %q, got %q", tc.reason, tc.want, got)
+		}
+	}
+}

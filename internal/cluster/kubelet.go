@@ -77,10 +77,10 @@ func NewKubelets(o Options, trust KubeletTLS) (*Kubelets, error) {
 	}}, nil
 }
 
-// Summary returns the JSON of a node's Summary API. The usual errors don't
+// Get returns the body at one of a kubelet's paths, such as /stats/summary. The usual errors don't
 // name the node, so that a report can group them.
-func (k *Kubelets) Summary(ctx context.Context, node *corev1.Node) ([]byte, error) {
-	address := url.URL{Scheme: "https", Host: kubeletAddress(node), Path: "/stats/summary"}
+func (k *Kubelets) Get(ctx context.Context, node *corev1.Node, path string) ([]byte, error) {
+	address := url.URL{Scheme: "https", Host: kubeletAddress(node), Path: path}
 	if address.Host == "" {
 		return nil, errors.New("the node publishes no address and port for its kubelet")
 	}

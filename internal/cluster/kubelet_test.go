@@ -105,7 +105,7 @@ clusters: [{name: a, cluster: {server: %q, %s}}]`, standIn.URL, tc.cluster))
 		var body []byte
 		kubelets, err := NewKubelets(Options{Kubeconfig: kubeconfig}, tc.trust)
 		if err == nil {
-			body, err = kubelets.Summary(t.Context(), tc.node)
+			body, err = kubelets.Get(t.Context(), tc.node, "/stats/summary")
 		}
 		got := string(body)
 		if err != nil {

@@ -12,7 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/workspace-defaults/function-workspace-defaults/internal/audit"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/audit/check"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/audit/collect"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/audit/model"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/cluster"
 	"github.com/workspace-defaults/function-workspace-defaults/test/fleet"
 )
@@ -62,7 +64,7 @@ func TestMemoryStaysLevel(t *testing.T) {
 	m := &Monitor{Interval: time.Microsecond, Log: io.Discard}
 	handler := m.handler()
 	var before, after int64
-	m.Sample = func(ctx context.Context) (*audit.Report, error) {
+	m.Sample = func(ctx context.Context) (*model.Report, error) {
 		done := generation.Load()
 		want := fmt.Sprintf(`workspace_used_bytes{kind="Stack",name="generation-%d-0"`, done)
 		if got := strings.Join(series(t, handler), "\n"); done > 0 && !strings.Contains(got, want) {
@@ -76,11 +78,11 @@ func TestMemoryStaysLevel(t *testing.T) {
 			stop()
 		}
 		generation.Add(1)
-		read, err := audit.Read(ctx, client, audit.Options{NodeTimeout: time.Minute, Kubectl: []string{"kubectl"}, Summary: kubelets.Summary})
+		read, err := collect.Read(ctx, client, collect.Options{NodeTimeout: time.Minute, Kubelet: kubelets.Get})
 		if err != nil {
 			return nil, err
 		}
-		return read.Judge(policy), nil
+		return check.Report(read, policy), nil
 	}
 	m.keepSampling(ctx)
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/workspace-defaults/function-workspace-defaults/internal/audit"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/audit/model"
 )
 
 // A metric is a family of series. Prometheus keeps them for later releases to
@@ -40,12 +40,13 @@ var (
 	volumeUsed       = workspaceMetric("volume_used_bytes", "The disk that an emptyDir uses.", "volume")
 	volumeLimit      = workspaceMetric("volume_limit_bytes", "The size limit of an emptyDir, if it has one.", "volume")
 	containerUsed    = workspaceMetric("container_used_bytes", "The disk that a container's own files and logs use.", "container")
-	finding          = workspaceMetric("finding", "1 for each code that audit reports of a workspace, a node or the fleet.", "code", "severity")
+	finding          = workspaceMetric("finding", "1 for each code that audit reports of a workspace, a node or the fleet.", "code", "severity", "cause")
 	evictionTime     = workspaceMetric("workspace_eviction_timestamp_seconds",
 		"When a workspace was last evicted for a cause, for as long as the cluster has a trace of it.", "cause", "cap_of", "cap_bytes", "node")
 
-	nodeFree = newMetric("node_free_bytes", "The free disk of a node that runs workspaces.", "node")
-	nodeRoom = newMetric("node_room_bytes", "The disk that a node's workspaces can use in all before the kubelet evicts.", "node")
+	nodeFree        = newMetric("node_free_bytes", "The free disk of a node that runs workspaces.", "node")
+	nodeAllocatable = newMetric("node_allocatable_bytes", "The disk that the scheduler counts on a node whose room is known.", "node")
+	nodeRoom        = newMetric("node_room_bytes", "The disk that a node's workspaces can use in all before the kubelet evicts.", "node")
 )
 
 // collector makes the series anew for each scrape, so a workspace that goes takes its own along.
@@ -92,11 +93,11 @@ func (g gauges) set(m metric, value float64, labels ...string) {
 }
 
 // setFor sets a series of a workspaceMetric.
-func (g gauges) setFor(ref audit.Ref, m metric, value float64, labels ...string) {
+func (g gauges) setFor(ref model.Ref, m metric, value float64, labels ...string) {
 	g.set(m, value, append([]string{ref.Kind, ref.Namespace, ref.Name}, labels...)...)
 }
 
-func (g gauges) sizes(w audit.Workspace) {
+func (g gauges) sizes(w model.WorkspaceRow) {
 	g.setFor(w.Ref, workspaceRequest, float64(w.RequestBytes))
 	if w.LimitBytes > 0 {
 		g.setFor(w.Ref, workspaceLimit, float64(w.LimitBytes))
@@ -108,7 +109,7 @@ func (g gauges) sizes(w audit.Workspace) {
 	}
 }
 
-func (g gauges) use(w audit.Workspace) {
+func (g gauges) use(w model.WorkspaceRow) {
 	// Some nodes measure a pod's volumes, but not the whole pod.
 	for volume, used := range w.VolumeUsedBytes {
 		g.setFor(w.Ref, volumeUsed, float64(used), volume)
@@ -128,34 +129,35 @@ func (g gauges) use(w audit.Workspace) {
 }
 
 // evictions puts the cap in a label, so that it stays with its eviction after the cap is raised.
-func (g gauges) evictions(w audit.Workspace) {
+func (g gauges) evictions(w model.WorkspaceRow) {
 	for _, e := range w.Evictions {
 		g.setFor(w.Ref, evictionTime, float64(e.Time.Unix()), string(e.Cause), e.Name, strconv.FormatInt(e.CapBytes, 10), e.Node)
 	}
 }
 
 // findings sets one series for a code, though an object can have several findings of it.
-func (g gauges) findings(findings []audit.Finding) {
+func (g gauges) findings(findings []model.Finding) {
 	type series struct {
-		ref            audit.Ref
-		code, severity string
+		ref                   model.Ref
+		code, severity, cause string
 	}
 	unique := map[series]bool{}
 	for _, f := range findings {
-		unique[series{f.Ref, f.Code, string(f.Severity)}] = true
+		unique[series{f.Ref(), f.Code.Name, string(f.Code.Severity), string(f.Cause)}] = true
 	}
 	for s := range unique {
-		g.setFor(s.ref, finding, 1, s.code, s.severity)
+		g.setFor(s.ref, finding, 1, s.code, s.severity, s.cause)
 	}
 }
 
-func (g gauges) nodes(nodes []audit.Node) {
+func (g gauges) nodes(nodes []model.NodeRow) {
 	for _, n := range nodes {
 		if n.FreeBytes != nil {
 			g.set(nodeFree, float64(*n.FreeBytes), n.Name)
 		}
 		if n.RoomBytes != nil {
 			g.set(nodeRoom, float64(*n.RoomBytes), n.Name)
+			g.set(nodeAllocatable, float64(n.AllocatableBytes), n.Name)
 		}
 	}
 }

@@ -1,6 +1,4 @@
-// Package monitor runs an audit in a loop and serves its report as Prometheus
-// metrics. It also reads those metrics back, as the history of a later audit.
-//
+// Package monitor runs an audit in a loop and serves its report as Prometheus metrics.
 // It judges nothing and stores nothing: it holds only the latest report.
 package monitor
 
@@ -19,7 +17,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/workspace-defaults/function-workspace-defaults/internal/audit"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/audit/model"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/report"
 )
 
@@ -35,7 +33,7 @@ const (
 // A Monitor samples a cluster at an interval, and serves the latest sample.
 type Monitor struct {
 	// Sample makes one audit.
-	Sample   func(context.Context) (*audit.Report, error)
+	Sample   func(context.Context) (*model.Report, error)
 	Interval time.Duration
 	// Log gets a line whenever what cannot be measured changes.
 	Log io.Writer
@@ -47,7 +45,7 @@ type Monitor struct {
 // state is what the samples so far have left.
 type state struct {
 	// report is nil if the last sample failed.
-	report      *audit.Report
+	report      *model.Report
 	lastSuccess time.Time
 	took        time.Duration
 	failures    int
@@ -101,7 +99,7 @@ func (m *Monitor) keepSampling(ctx context.Context) {
 }
 
 // record replaces the last sample, even with a failure.
-func (m *Monitor) record(r *audit.Report, err error, took time.Duration) {
+func (m *Monitor) record(r *model.Report, err error, took time.Duration) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.state.took = took
@@ -115,16 +113,19 @@ func (m *Monitor) record(r *audit.Report, err error, took time.Duration) {
 }
 
 // describe gives a sample's lines in the log.
-func describe(r *audit.Report, err error) []string {
+func describe(r *model.Report, err error) []string {
 	if err != nil {
 		return []string{"error: the sample failed: " + err.Error()}
 	}
-	if len(r.Unknown) == 0 {
-		return []string{"the sample is complete"}
-	}
 	var lines []string
+	for _, note := range r.Notes {
+		lines = append(lines, "note: "+note)
+	}
 	for _, reason := range report.Shorten(r.Unknown) {
 		lines = append(lines, "warning: "+reason)
+	}
+	if len(r.Unknown) == 0 {
+		lines = append(lines, "the sample is complete")
 	}
 	return lines
 }

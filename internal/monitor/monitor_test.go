@@ -12,7 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/workspace-defaults/function-workspace-defaults/internal/audit"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/audit/model"
 )
 
 func get(handler http.Handler, path string) *httptest.ResponseRecorder {
@@ -38,16 +38,16 @@ func series(t *testing.T, handler http.Handler) []string {
 	return lines
 }
 
-func reportOf(name string, unknown ...string) *audit.Report {
-	return &audit.Report{Workspaces: []audit.Workspace{{Ref: audit.Ref{Kind: "Stack", Namespace: "a", Name: name}}}, Unknown: unknown}
+func reportOf(name string, unknown ...string) *model.Report {
+	return &model.Report{Workspaces: []model.WorkspaceRow{{Ref: model.Ref{Kind: "Stack", Namespace: "a", Name: name}}}, Unknown: unknown}
 }
 
 func TestOnlyFreshFiguresAreServed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		// Each sample hangs until it is given a report, or nil to fail.
-		reports := make(chan *audit.Report)
+		reports := make(chan *model.Report)
 		var log strings.Builder
-		m := &Monitor{Interval: time.Minute, Log: &log, Sample: func(ctx context.Context) (*audit.Report, error) {
+		m := &Monitor{Interval: time.Minute, Log: &log, Sample: func(ctx context.Context) (*model.Report, error) {
 			select {
 			case r := <-reports:
 				if r != nil {
@@ -60,7 +60,7 @@ func TestOnlyFreshFiguresAreServed(t *testing.T) {
 		handler := m.handler()
 		ctx, stop := context.WithCancel(t.Context())
 		go m.keepSampling(ctx)
-		sample := func(r *audit.Report) func() { return func() { reports <- r } }
+		sample := func(r *model.Report) func() { return func() { reports <- r } }
 		wait := func(d time.Duration) func() { return func() { time.Sleep(d) } }
 
 		for _, step := range []struct {

@@ -17,7 +17,7 @@ const (
 )
 
 // Code identifies a kind of finding. Scripts match on it, so its name never
-// changes. docs/findings.md explains each one.
+// changes. docs/troubleshooting.md explains each one.
 type Code struct {
 	Name     string
 	Severity Severity
@@ -52,7 +52,6 @@ var (
 	TooManyBudgets        = Code{"TooManyBudgets", Warning}
 	ReservationFallback   = Code{"ReservationFallback", Warning}
 	UnreadableRecord      = Code{"UnreadableRecord", Warning}
-	StuckWorkspace        = Code{"StuckWorkspace", Warning}
 	RecordTooLarge        = Code{"RecordTooLarge", Warning}
 	UnrecordedSizes       = Code{"UnrecordedSizes", Warning}
 	PartialObject         = Code{"PartialObject", Note}
@@ -64,33 +63,14 @@ var (
 	ContributionOverrides = Code{"ContributionOverrides", Note}
 	SetByHand             = Code{"SetByHand", Note}
 	SharedEntry           = Code{"SharedEntry", Note}
-	TemplateChanged       = Code{"TemplateChanged", Note}
-)
-
-// Findings of audit, about a live cluster.
-var (
-	NoRequest      = Code{"NoRequest", Warning}
-	Held           = Code{"Held", Note}
-	Stale          = Code{"Stale", Warning}
-	WouldBeEvicted = Code{"WouldBeEvicted", Warning}
-	WouldBeRefused = Code{"WouldBeRefused", Warning}
-	NearCap        = Code{"NearCap", Warning}
-	OverRequest    = Code{"OverRequest", Warning}
-	Evicted        = Code{"Evicted", Warning}
-	BrokenInstall  = Code{"BrokenInstall", Warning}
-	NodeAtRisk     = Code{"NodeAtRisk", Warning}
-	Unschedulable  = Code{"Unschedulable", Warning}
-	WouldNotFit    = Code{"WouldNotFit", Warning}
-	Locked         = Code{"Locked", Warning}
-	OutOfSync      = Code{"OutOfSync", Warning}
-	UpdateHung     = Code{"UpdateHung", Warning}
-	UpdateFailed   = Code{"UpdateFailed", Warning}
 )
 
 // Finding is something that a person should know.
 type Finding struct {
 	Code    Code
 	Message string
+	// Fix says what to do. If it is empty, the message may say that after a semicolon.
+	Fix string
 	// Subject is what the finding is about. It is empty in a Plan, which has only one object.
 	Subject Subject
 }
@@ -120,6 +100,15 @@ func (f Finding) String() string {
 		return f.Message
 	}
 	return f.Subject.String() + ": " + f.Message
+}
+
+// WithFix returns the finding with its fix apart from its message, as a sentence.
+func (f Finding) WithFix() Finding {
+	fault, remedy, found := strings.Cut(f.Message, "; ")
+	if f.Fix == "" && found && remedy != "" {
+		f.Message, f.Fix = fault, strings.ToUpper(remedy[:1])+remedy[1:]+"."
+	}
+	return f
 }
 
 // Findings is a list of findings, in the order found.

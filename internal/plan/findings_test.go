@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"maps"
 	"os"
 	"regexp"
 	"strings"
@@ -24,7 +25,8 @@ func TestDocsListEveryCode(t *testing.T) {
 		return codes
 	}
 	declared := codesIn("findings.go", `Code\{"(\w+)", (\w+)\}`)
-	documented := codesIn("../../docs/findings.md", "(?m)^\\| `(\\w+)` \\| (\\w+) \\|")
+	maps.Copy(declared, codesIn("../audit/model/finding.go", `define\("(\w+)", plan\.(\w+),`))
+	documented := codesIn("../../docs/troubleshooting.md", "(?m)^\\| `(\\w+)` \\| (\\w+) \\|")
 	if diff := cmp.Diff(declared, documented); diff != "" || declared[Unreadable.Name] != string(Unreadable.Severity) {
 		t.Errorf("-declared, +documented:\n%s", diff)
 	}

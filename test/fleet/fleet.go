@@ -14,6 +14,7 @@ import (
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/planner"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/policy"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/record"
 	"github.com/workspace-defaults/function-workspace-defaults/test/cluster"
 )
 
@@ -57,7 +58,7 @@ func named(tb testing.TB, namespace, name, manifest string) *unstructured.Unstru
 func Decorated(u *unstructured.Unstructured, p *policy.Policy) *unstructured.Unstructured {
 	result := planner.Find(object.FromGo(u.Object), planner.Scope{})[0].Plan(p, planner.Observed(nil))
 	decorated := &unstructured.Unstructured{Object: object.ToGo(result.Decorated()).(map[string]any)}
-	decorated.SetAnnotations(map[string]string{planner.Annotation: result.Annotation})
+	decorated.SetAnnotations(map[string]string{record.Annotation: result.Annotation})
 	return decorated
 }
 

@@ -15,6 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	stats "k8s.io/kubelet/pkg/apis/stats/v1alpha1"
@@ -151,7 +152,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// list knows only the label selectors that ask for a key.
+// list knows label selectors, but no field selectors.
 func (s *Server) list(w http.ResponseWriter, r *http.Request, items []item) {
 	query := r.URL.Query()
 	limit, err := strconv.Atoi(query.Get("limit"))
@@ -160,11 +161,15 @@ func (s *Server) list(w http.ResponseWriter, r *http.Request, items []item) {
 		return
 	}
 	_, namespace, _ := strings.Cut(path.Dir(r.URL.Path), "/namespaces/")
-	label := query.Get("labelSelector")
+	selector, err := labels.Parse(query.Get("labelSelector"))
+	if err != nil {
+		s.tb.Errorf("want a label selector, got %s", r.URL)
+		return
+	}
 	next, _ := strconv.Atoi(query.Get("continue"))
 	var page []string
 	for ; next < len(items) && len(page) < limit; next++ {
-		if (namespace == "" || items[next].namespace == namespace) && (label == "" || items[next].labels[label] != "") {
+		if (namespace == "" || items[next].namespace == namespace) && selector.Matches(labels.Set(items[next].labels)) {
 			page = append(page, string(items[next].json))
 		}
 	}

@@ -46,11 +46,17 @@ tests:
               runbook_url: https://github.com/workspace-defaults/function-workspace-defaults/blob/main/docs/monitoring.md#workspacewillreachcap
       - {eval_time: 36m, alertname: WorkspaceWillReachCap, exp_alerts: []}
 
-  - name: An eviction fires for an hour, though its trace stays
+  - name: An eviction fires for an hour, though its trace stays, but not once it is mended
     interval: 1m
     input_series:
       - series: 'function_workspace_defaults_workspace_eviction_timestamp_seconds{kind="Stack", namespace="shop", name="orders", cause="limit"}'
         values: _x5 240x70
+      - series: 'function_workspace_defaults_finding{kind="Stack", namespace="shop", name="orders", code="Evicted", severity="warning"}'
+        values: _x5 1x70
+      - series: 'function_workspace_defaults_workspace_eviction_timestamp_seconds{kind="Stack", namespace="shop", name="mended", cause="limit"}'
+        values: _x5 240x70
+      - series: 'function_workspace_defaults_finding{kind="Stack", namespace="shop", name="mended", code="Evicted", severity="note"}'
+        values: _x5 1x70
     alert_rule_test:
       - {eval_time: 3m, alertname: WorkspaceEvicted, exp_alerts: []}
       - eval_time: 6m
@@ -58,25 +64,27 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, kind: Stack, namespace: shop, name: orders}
             exp_annotations:
-              summary: "Stack shop/orders was evicted for disk within the last hour."
+              summary: "Stack shop/orders was evicted for disk within the last hour, and its cause stands."
               runbook_url: https://github.com/workspace-defaults/function-workspace-defaults/blob/main/docs/monitoring.md#workspaceevicted
       - {eval_time: 65m, alertname: WorkspaceEvicted, exp_alerts: []}
 
   - name: A workspace is down after five minutes of a finding that stops it
     interval: 1m
     input_series:
-      - series: 'function_workspace_defaults_finding{kind="Stack", namespace="shop", name="orders", code="BrokenInstall", severity="warning"}'
+      - series: 'function_workspace_defaults_finding{kind="Stack", namespace="shop", name="orders", code="BrokenInstall", severity="warning", cause="disk"}'
         values: 1x6 stale
-      - series: 'function_workspace_defaults_finding{kind="Stack", namespace="shop", name="orders", code="Locked", severity="warning"}'
+      - series: 'function_workspace_defaults_finding{kind="Stack", namespace="shop", name="orders", code="Locked", severity="warning", cause="disk"}'
         values: 1x6 stale
-      - series: 'function_workspace_defaults_finding{kind="Stack", namespace="shop", name="orders", code="OutOfSync", severity="warning"}'
+      - series: 'function_workspace_defaults_finding{kind="Stack", namespace="shop", name="orders", code="OutOfSync", severity="warning", cause="disk"}'
         values: 1x6 stale
-      - series: 'function_workspace_defaults_finding{kind="Stack", namespace="shop", name="orders", code="Unschedulable", severity="warning"}'
+      - series: 'function_workspace_defaults_finding{kind="Stack", namespace="shop", name="orders", code="Unschedulable", severity="warning", cause="disk"}'
         values: 1x6 stale
-      - series: 'function_workspace_defaults_finding{kind="Stack", namespace="shop", name="orders", code="UpdateFailed", severity="warning"}'
+      - series: 'function_workspace_defaults_finding{kind="Stack", namespace="shop", name="orders", code="UpdateFailed", severity="warning", cause="disk"}'
         values: 1x6 stale
-      - series: 'function_workspace_defaults_finding{kind="Stack", namespace="shop", name="orders", code="UpdateHung", severity="warning"}'
+      - series: 'function_workspace_defaults_finding{kind="Stack", namespace="shop", name="orders", code="UpdateHung", severity="warning", cause="disk"}'
         values: 1x6 stale
+      - series: 'function_workspace_defaults_finding{kind="Stack", namespace="shop", name="drained", code="UpdateFailed", severity="warning", cause="other"}'
+        values: 1x20
       - series: 'function_workspace_defaults_finding{kind="Stack", namespace="shop", name="mended", code="Unschedulable", severity="note"}'
         values: 1x6 stale
       - series: 'function_workspace_defaults_finding{kind="Stack", namespace="shop", name="small", code="OverRequest", severity="warning"}'
@@ -111,6 +119,29 @@ tests:
               summary: "Stack shop/orders cannot run: UpdateHung."
               runbook_url: https://github.com/workspace-defaults/function-workspace-defaults/blob/main/docs/monitoring.md#workspacedownfordisk
       - {eval_time: 7m, alertname: WorkspaceDownForDisk, exp_alerts: []}
+      - {eval_time: 14m, alertname: WorkspaceDown, exp_alerts: []}
+      - eval_time: 15m
+        alertname: WorkspaceDown
+        exp_alerts:
+          - exp_labels: {severity: warning, kind: Stack, namespace: shop, name: drained, code: UpdateFailed}
+            exp_annotations:
+              summary: "Stack shop/drained cannot run, with no sign that disk is the cause: UpdateFailed."
+              runbook_url: https://github.com/workspace-defaults/function-workspace-defaults/blob/main/docs/monitoring.md#workspacedown
+
+  - name: A workspace above its share warns at once, under its own namespace where the scrape forces another
+    interval: 1m
+    input_series:
+      - series: 'function_workspace_defaults_finding{kind="Stack", namespace="workspace-audit", exported_namespace="shop", name="orders", code="OverShare", severity="warning"}'
+        values: _ 1
+    alert_rule_test:
+      - {eval_time: 0m, alertname: WorkspaceOverShare, exp_alerts: []}
+      - eval_time: 1m
+        alertname: WorkspaceOverShare
+        exp_alerts:
+          - exp_labels: {severity: warning, kind: Stack, namespace: workspace-audit, exported_namespace: shop, name: orders}
+            exp_annotations:
+              summary: "Stack shop/orders uses more than its real share of a node that is filling up."
+              runbook_url: https://github.com/workspace-defaults/function-workspace-defaults/blob/main/docs/monitoring.md#workspaceovershare
 
   - name: A node is at risk after five minutes
     interval: 1m
@@ -128,7 +159,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, kind: Node, name: a}
             exp_annotations:
-              summary: "Node a evicts for disk now, or will once its workspaces reach their usual size."
+              summary: "Node a evicts for disk now, or soon will."
               runbook_url: https://github.com/workspace-defaults/function-workspace-defaults/blob/main/docs/monitoring.md#workspacenodeatrisk
       - {eval_time: 7m, alertname: WorkspaceNodeAtRisk, exp_alerts: []}
 

@@ -3,6 +3,9 @@
 package audit
 
 import (
+	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -19,11 +22,12 @@ import (
 	"github.com/workspace-defaults/function-workspace-defaults/test/cluster"
 	"github.com/workspace-defaults/function-workspace-defaults/test/fleet"
 	"github.com/workspace-defaults/function-workspace-defaults/test/operator"
+	"github.com/workspace-defaults/function-workspace-defaults/test/tools"
 )
 
-// The policy in force has the built-in caps. A held workspace has an earlier one's.
+// The policy in force names its caps. A held workspace has an earlier one's.
 const (
-	current = "rollout: OnChange\nrelease: [{match: {names: [training]}}]\nprofiles: [{name: data, match: {namespaces: [data]}, storage: {request: 6Gi}}]\n"
+	current = "defaults: {storage: {limit: 8Gi, emptyDirSizeLimit: 6Gi}}\nrelease: [{match: {names: [training]}}]\nprofiles: [{name: data, match: {namespaces: [data]}, storage: {request: 6Gi}}]\n"
 	earlier = "defaults: {storage: {request: 2Gi, limit: 4Gi, emptyDirSizeLimit: 3Gi}}"
 )
 
@@ -31,7 +35,7 @@ func use(volume, container float64) fleet.Use {
 	return fleet.Use{Volume: fleet.GiB(volume), Container: fleet.GiB(container)}
 }
 
-func TestEachCode(t *testing.T) {
+func TestFindings(t *testing.T) {
 	e := start(t, "pulumi.com_stacks.yaml", "auto.pulumi.com_*", "workspace.devfile.io_*")
 	e.populate(t)
 	policy := "--policy-inline=" + fleet.PolicyHeader + current
@@ -58,6 +62,7 @@ func TestEachCode(t *testing.T) {
 	r := e.audit(t, policy)
 	want := []string{
 		"BrokenInstall Stack shop/billing",
+		"CapAboveRoom Node node-b",
 		"Evicted Stack shop/checkout",
 		"Held Stack web/dns",
 		"Locked Stack ops/locked",
@@ -110,7 +115,7 @@ func TestEachCode(t *testing.T) {
 	})
 
 	t.Run("Tenant", e.asTenant)
-	t.Run("Commands", func(t *testing.T) { e.followFixes(t, r) })
+	t.Run("Script", e.runScript)
 	t.Run("Admission", e.sizedAtAdmission)
 }
 
@@ -129,26 +134,31 @@ func (e *env) asTenant(t *testing.T) {
 	}
 }
 
-// followFixes runs the fixes' commands with the real kubectl.
-func (e *env) followFixes(t *testing.T, r report) {
+// runScript runs audit's script with the real kubectl, which only the script tells where the cluster is.
+func (e *env) runScript(t *testing.T) {
 	const selector = "metadata.name=billing-workspace-0"
 	before := e.pods(t, selector)[0].UID
-	for code, want := range map[string]string{
-		"BrokenInstall": "billing annotated",
-		"UpdateFailed":  "lost annotated",
-		"UpdateHung":    "hung patched\nstack.pulumi.com/hung annotated",
-		"OutOfSync":     `"behind" deleted`,
-		// Its checks pass, and then the stand-in kubelet runs no command.
-		"Locked": "/exec/ops/locked-workspace-0/pulumi?command=pulumi&command=cancel",
+	e.setStatus(t, "ops", "locked", `{"lastUpdate":{"lastResyncTime":"`+time.Now().UTC().Format(time.RFC3339)+`"}}`)
+	shell := exec.Command("sh", "-c", e.product(t, "audit", "--kubeconfig", e.Kubeconfig, "-o", "sh").stdout)
+	shell.Env = []string{"HOME=" + t.TempDir(), "PATH=" + filepath.Dir(tools.Path(t, "kubectl")) + ":" + os.Getenv("PATH")}
+	output, _ := shell.CombinedOutput() // The output says how far it came.
+	for _, want := range []string{
+		"hung patched\nstack.pulumi.com/hung annotated",
+		`"behind" deleted`,
+		`"billing-workspace-0" deleted`,
+		"lost annotated",
+		// The lock's checks pass, and then the stand-in kubelet runs no command.
+		"/exec/ops/locked-workspace-0/pulumi?command=sh",
+		"unlock stopped for ops/locked",
 	} {
-		output := e.follow(t, r, code)
-		if !strings.Contains(output, want) || strings.Contains(output, "stopped for") != (code == "Locked") {
-			t.Errorf("%s: want %q, got:\n%s", code, want, output)
+		if !strings.Contains(string(output), want) || strings.Count(string(output), "stopped for") != 1 {
+			t.Errorf("want %q, and only the lock's step to stop, got:\n%s", want, output)
 		}
 	}
-	if e.pods(t, selector)[0].UID == before {
-		t.Error("want a new pod for the broken install")
-	}
+	await(t, "a new pod for the broken install", func() bool {
+		pods := e.pods(t, selector)
+		return len(pods) == 1 && pods[0].UID != before
+	})
 }
 
 // sizedAtAdmission audits bare workspaces whose pods the admission command's output has sized.
@@ -179,7 +189,7 @@ func (e *env) sizedAtAdmission(t *testing.T) {
 	}
 }
 
-// populate makes one workspace or node for each code, and two healthy workspaces.
+// populate makes a workspace or a node for each fault of disk, and two healthy workspaces.
 func (e *env) populate(t *testing.T) {
 	e.addNode(t, fleet.Node("node-a", fleet.GiB(200), fleet.GiB(180)), fleet.GiB(170))
 	e.EnsureNamespace(t, "sandbox")

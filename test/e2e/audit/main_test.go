@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -144,16 +143,6 @@ func (r report) codes() []string {
 	}
 	slices.Sort(codes)
 	return codes
-}
-
-// follow runs the commands of the finding with that code, as an administrator, and returns their output.
-func (e *env) follow(t *testing.T, r report, code string) string {
-	i := slices.IndexFunc(r.Findings, func(f finding) bool { return f.Code == code })
-	_, commands, _ := strings.Cut(r.Findings[i].Fix, "\n")
-	shell := exec.Command("sh", "-c", commands)
-	shell.Env = []string{"KUBECONFIG=" + e.Kubeconfig, "HOME=" + t.TempDir(), "PATH=" + filepath.Dir(tools.Path(t, "kubectl")) + ":" + os.Getenv("PATH")}
-	output, _ := shell.CombinedOutput() // The output says how far they came.
-	return string(output)
 }
 
 // await's limit is for a broken product, not for a slow machine.

@@ -146,7 +146,7 @@ func TestListen(t *testing.T) {
 	}
 
 	// Only Prometheus still knows that it passed 6Gi in its volume.
-	suggestion, code := audit(t, s.Kubeconfig, "--prometheus", p.url, "--suggest")
+	suggestion, code := audit(t, s.Kubeconfig, "--prometheus", p.url, "--suggest", "--caps")
 	for _, want := range []string{"Prometheus has history for", "emptyDirSizeLimit: 12Gi"} {
 		if code != 0 || !strings.Contains(suggestion, want) {
 			t.Errorf("want %q, got exit code %d and:\n%s", want, code, suggestion)

@@ -11,7 +11,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	report "github.com/workspace-defaults/function-workspace-defaults/internal/audit"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/audit/model"
 	"github.com/workspace-defaults/function-workspace-defaults/test/tools"
 )
 
@@ -67,7 +67,7 @@ func TestRules(t *testing.T) {
 		}
 		for _, matcher := range regexp.MustCompile(`code=~?"(.*?)"`).FindAllStringSubmatch(r.Expr, -1) {
 			for code := range strings.SplitSeq(matcher[1], "|") {
-				if !slices.Contains(report.Codes(), code) {
+				if !slices.Contains(model.Codes, code) {
 					t.Errorf("%s: audit has no code %s", r.Alert, code)
 				}
 			}

@@ -5,6 +5,7 @@ package node_test
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -28,9 +29,7 @@ func checkMonitor(t *testing.T, n *node.Node) {
 	t.Parallel()
 	const sizeLimit = 150 * mebibyte
 	tn := newTenant(t, n, "growing", sizes("100Mi", "200Mi", "150Mi"))
-	n.MustApply(t, auditExample(t, "deployment.yaml", tn.policy, "--interval=2s"))
-	tools.Output(t, n.Kubectl(t, "rollout", "status", "deployment/audit", "--namespace", auditNamespace, "--timeout=5m"))
-	p := startPrometheus(t, n)
+	p := startMonitor(t, n)
 
 	tn.create(stack("app", "-grow=/share=170 -pace=400ms /home/user=5"))
 	tn.await("the install", func(c census) bool { return c.Installed == 1 })
@@ -65,6 +64,70 @@ func checkMonitor(t *testing.T, n *node.Node) {
 	for _, query := range dashboardQueries(t) {
 		p.await(query)
 	}
+}
+
+// TestGrowthWithinRequests has workspaces fill a node though each keeps to its request, which was
+// inflated to make up for disk that the scheduler cannot see. They have no cap, so only their shares can warn.
+func TestGrowthWithinRequests(t *testing.T) {
+	const (
+		request = 768 * mebibyte
+		// Six of these fill 70% of the node's room. It evicts once three have grown by 175 MiB.
+		install = "/home/user=197"
+		growth  = "-grow=/share=300 -pace=300ms "
+	)
+	onNode(t, func(t *testing.T, n *node.Node) {
+		grantAuditRoles(t, n)
+		p := startMonitor(t, n)
+		tools.Output(t, exec.Command("fallocate", "--length", fmt.Sprint(freeBytes(t)-incidentFree), node.Disk+"/taken"))
+		tn := newTenant(t, n, "growing", sizes(fmt.Sprint(request), "none", "none"))
+		for i := range 3 {
+			tn.create(stack(fmt.Sprint("steady-", i), install))
+			tn.create(stack(fmt.Sprint("growing-", i), growth+install))
+		}
+		tn.await("the installs", func(c census) bool { return c.Installed == 6 })
+
+		alerts := p.await(`ALERTS{alertname="WorkspaceOverShare", alertstate="firing", namespace="growing"}`)
+		alerted, r := time.Now(), tn.report()
+		if len(tn.evictions()) > 0 {
+			t.Fatal("the kubelet evicted a workspace before the alert fired")
+		}
+		for _, alert := range alerts {
+			if !strings.HasPrefix(string(alert.Metric["name"]), "growing-") {
+				t.Errorf("want an alert only for a workspace that grows, got %s", alert)
+			}
+		}
+		if !slices.Contains(r.warnings(), "OverShare") {
+			t.Errorf("want the warning OverShare beside the alert, got %+v", r.Findings)
+		}
+
+		if got := tn.awaitEviction().Message; !strings.Contains(got, "The node was low on resource: ephemeral-storage") {
+			t.Errorf("want an eviction because the node is short of disk, got %q", got)
+		}
+		t.Logf("The eviction came %s after the alert.", time.Since(alerted).Round(time.Second))
+		if peak := p.await(`max(max_over_time(function_workspace_defaults_workspace_used_bytes[1h]))`)[0].Value; peak > request {
+			t.Errorf("want all use within the request, got %s bytes", peak)
+		}
+
+		// The workspaces that filled the node go, and it has room again.
+		for i := range 3 {
+			if err := n.Client.AppsV1().StatefulSets(tn.namespace).Delete(t.Context(), fmt.Sprintf("growing-%d-workspace", i), metav1.DeleteOptions{}); err != nil {
+				t.Fatal(err)
+			}
+		}
+		tools.Eventually(t, "the node to recover", func(ctx context.Context) (bool, error) {
+			return len(tn.pods()) <= 3 && n.Schedulable(ctx) == nil, nil
+		})
+		if r := tn.report(); !slices.Contains(r.warnings(), "Evicted") {
+			t.Errorf("want the eviction to stay a warning, as no size has changed, got %+v", r.Findings)
+		}
+	})
+}
+
+// startMonitor deploys the example's monitor, which has no policy, and a Prometheus that scrapes it.
+func startMonitor(t *testing.T, n *node.Node) prometheus {
+	n.MustApply(t, auditExample(t, "deployment.yaml", "", "--interval=2s"))
+	tools.Output(t, n.Kubectl(t, "rollout", "status", "deployment/audit", "--namespace", auditNamespace, "--timeout=5m"))
+	return startPrometheus(t, n)
 }
 
 type prometheus struct {
