@@ -81,15 +81,15 @@ func argoPlugin(t *testing.T, source string) *exec.Cmd {
 	sidecar, files := argoSidecar(t)
 	var plugin struct {
 		Spec struct {
-			Generate struct{ Command, Args []string }
+			Generate struct{ Command []string }
 		}
 	}
 	// Argo CD looks for the plugin here.
 	decodeYAML(t, files["/home/argocd/cmp-server/config/plugin.yaml"], &plugin)
 
 	onPath(t, tools.Product(t), tools.Path(t, "kustomize"))
-	generate := plugin.Spec.Generate
-	cmd := exec.Command(generate.Command[0], append(generate.Command[1:], generate.Args...)...)
+	command := plugin.Spec.Generate.Command
+	cmd := exec.Command(command[0], command[1:]...)
 	cmd.Dir = source
 	cmd.Env = append(os.Environ(), "ARGOCD_APP_NAMESPACE=team-a")
 	// Each of the sidecar's variables names a mounted file.

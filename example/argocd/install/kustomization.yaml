@@ -3,6 +3,6 @@ apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 configMapGenerator:
   - name: workspace-defaults-plugin
-    files: [plugin.yaml, policy.yaml]
+    files: [plugin.yaml, generate, policy.yaml]
 patches:
   - path: repo-server.yaml

@@ -4,16 +4,5 @@ metadata:
   name: workspace-defaults
 spec:
   generate:
-    # Without -e and pipefail, a failed build would look like an Application with nothing in it.
-    command: [bash, -e, -o, pipefail, -O, nullglob, -c]
-    args:
-      - |
-        flags=(--policy "$WORKSPACE_POLICY" --namespace "$ARGOCD_APP_NAMESPACE")
-        if [[ -e kustomization.yaml || -e kustomization.yml || -e Kustomization ]]; then
-          manifests=$(kustomize build . | function-workspace-defaults decorate --record "${flags[@]}")
-        else
-          manifests=$(function-workspace-defaults decorate --record "${flags[@]}" ./*.{yaml,yml,json})
-        fi
-        # Argo CD shows a plugin's messages only when it fails, so a warning must fail it.
-        function-workspace-defaults explain --check --summary "${flags[@]}" <<<"$manifests" >&2
-        printf '%s\n' "$manifests"
+    # Argo CD repeats this command in each error, so the script is a file.
+    command: [sh, -c, bash "$WORKSPACE_SCRIPT"]

@@ -13,6 +13,7 @@ spec:
           image: plugins.example.com/platform/argocd-workspace-defaults:v0.1.0
           command: [/var/run/argocd/argocd-cmp-server]
           env:
+            - {name: WORKSPACE_SCRIPT, value: /home/argocd/cmp-server/config/generate}
             - {name: WORKSPACE_POLICY, value: /home/argocd/cmp-server/config/policy.yaml}
           securityContext:
             runAsNonRoot: true
