@@ -65,7 +65,8 @@ spec:
               # A policy is optional, and follows --policy-inline in args.
               - name: workspace-defaults
                 image: registry.example.com/platform/function-workspace-defaults:v0.1.0
-                args: [kratix]
+                args:
+                  - kratix
                 securityContext:
                   runAsNonRoot: true
                   allowPrivilegeEscalation: false
