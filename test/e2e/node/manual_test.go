@@ -15,10 +15,10 @@ import (
 	"testing"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/workspace-defaults/function-workspace-defaults/test/cluster"
 	"github.com/workspace-defaults/function-workspace-defaults/test/node"
 	"github.com/workspace-defaults/function-workspace-defaults/test/operator"
 	"github.com/workspace-defaults/function-workspace-defaults/test/platform"
@@ -30,19 +30,36 @@ const gettingStarted = "getting-started.md"
 // readersStacks are the Stacks that run before the reader opens the manual.
 var readersStacks = map[string]string{"billing": "main", "orders": "main"}
 
+// A manualHost says how the reader edits the example of one host.
+type manualHost struct {
+	file string
+	// other marks the commands that are for the other host.
+	other string
+	// steps and generator are yq's paths to the pipeline, and to the text that makes the Stack.
+	steps, generator string
+	// addToSpec returns what to append to the generator, so that the Stack's spec has these fields.
+	addToSpec func(fields string) string
+	// await returns once the host has acted on what was applied.
+	await func()
+}
+
 func TestManualWithCrossplane(t *testing.T) {
 	onNode(t, func(t *testing.T, n *node.Node) {
-		r := newReader(t, n, "example/kratix")
+		r := newReader(t, n)
+		r.host = manualHost{
+			file: "example/crossplane/composition.yaml", other: "example/kratix",
+			steps: ".spec.pipeline", generator: ".spec.pipeline[0].input.inline.template",
+			addToSpec: func(fields string) string { return "  " + strings.ReplaceAll(fields, "\n", "\n  ") },
+			await:     r.awaitComposites,
+		}
 		pushGenerator(t)
 		c := startCrossplane(t, n)
 		c.MustApply(t, example(t, "crossplane/functions.yaml")[0])
 		c.MustApply(t, slices.Concat(example(t, "crossplane/rbac.yaml"), example(t, "crossplane/xrd.yaml"))...)
 		c.awaitHealthy(t, "functions")
-		composition := cluster.Parse(t, r.mustRun("yq 'del(.spec.pipeline[-1])' example/crossplane/composition.yaml"))[0]
-		for _, xr := range requestsLike(t, "crossplane/xr.yaml", r.namespace, readersStacks) {
-			c.reconcileOnce(t, composition, xr, true)
-		}
-		r.awaitHost = r.awaitComposites
+		r.mustRun("kubectl wait --for=condition=Established --timeout=5m -f example/crossplane/xrd.yaml")
+		r.applyWithoutStep("")
+		n.MustApply(t, requestsLike(t, "crossplane/xr.yaml", r.namespace, readersStacks)...)
 
 		r.followCalmPath()
 		r.follow("crossplane.md", "## The example")
@@ -51,13 +68,20 @@ func TestManualWithCrossplane(t *testing.T) {
 
 func TestManualWithKratix(t *testing.T) {
 	onNode(t, func(t *testing.T, n *node.Node) {
-		r := newReader(t, n, "example/crossplane")
+		r := newReader(t, n)
 		kratix := platform.Install(t, n)
-		r.mustRun("yq 'del(.spec.workflows.resource.configure[0].spec.containers[-1])' example/kratix/promise.yaml | kubectl apply -f -")
-		kratix.Reconcile(t)
+		const containers = ".spec.workflows.resource.configure[0].spec.containers"
+		r.host = manualHost{
+			file: "example/kratix/promise.yaml", other: "example/crossplane",
+			steps: containers, generator: containers + "[0].args[0]",
+			addToSpec: func(fields string) string {
+				return "fields='" + fields + "' yq -i '.spec += env(fields)' /kratix/output/stack.yaml"
+			},
+			await: func() { kratix.Reconcile(t) },
+		}
+		r.applyWithoutStep("")
 		n.MustApply(t, requestsLike(t, "kratix/request.yaml", r.namespace, readersStacks)...)
 		kratix.Reconcile(t)
-		r.awaitHost = func() { kratix.Reconcile(t) }
 
 		r.followCalmPath()
 	})
@@ -65,7 +89,7 @@ func TestManualWithKratix(t *testing.T) {
 
 func TestManualInAnIncident(t *testing.T) {
 	onNode(t, func(t *testing.T, n *node.Node) {
-		r := newReader(t, n, "")
+		r := newReader(t, n)
 		for name := range readersStacks {
 			r.create(stack(name, "/share=97 /home/user=100"))
 		}
@@ -98,7 +122,7 @@ var (
 	allSizes    = regexp.MustCompile(`^\d+.i \d+.i \d+.i$`)
 )
 
-// followCalmPath follows the first path of the getting-started page, and then the guide to caps.
+// followCalmPath follows the first path of the getting-started page, the guide to caps, and then the way back.
 func (r *reader) followCalmPath() {
 	r.awaitMeasured(len(readersStacks))
 	fleet := newLiveFleet(r.t, r.Cluster, r.namespace)
@@ -114,29 +138,66 @@ func (r *reader) followCalmPath() {
 	fleet.expect("A release runs pulumi up once.", each(1, "billing", "orders"), nil)
 	r.expectPods("a request and no cap", requestOnly)
 
+	r.mustRun("function-workspace-defaults explain --check policy.yaml " + r.host.file)
+
 	r.follow(gettingStarted, "### 4. Turn on alerts")
 	// The monitor is ready only while its samples succeed.
 	r.mustRun("kubectl --namespace " + auditNamespace + " rollout status deployment/audit --timeout=5m")
 
 	r.follow("caps.md", "## 1. Measure the peaks")
+	r.mustRun(r.commands(gettingStarted, "### 2. Size it")[1])
 	r.follow(gettingStarted, "### 3. Release it")
 	r.follow("caps.md", "## 3. Give them to admission")
 	fleet.expect("The caps run pulumi up once.", each(1, "billing", "orders"), nil)
 	r.expectPods("a request and both caps", allSizes)
+
+	r.backOut(fleet)
+}
+
+// backOut follows both ways to remove the step. Admission stays, and goes on sizing the pods.
+func (r *reader) backOut(fleet liveFleet) {
+	const page, heading = "rollout.md", "## Back out"
+	bare := map[string]string{"billing": "0 0 none", "orders": "0 0 none"}
+
+	r.applyWithoutStep("")
+	fleet.expect("Removing the step takes the sizes away.", each(1, "billing", "orders"), bare)
+	if err := r.operate(r.t.Context()); !apierrors.IsInvalid(err) {
+		r.t.Fatalf("the recipes are needless unless the operator is now refused, but got %v", err)
+	}
+	for name := range readersStacks {
+		r.mustRun(strings.ReplaceAll(r.commands(page, heading)[0], "billing", name))
+	}
+	r.awaitOperator()
+
+	r.follow(gettingStarted, "### 3. Release it")
+	fleet.expect("The step can come back.", each(1, "billing", "orders"), nil)
+	r.awaitOperator()
+
+	r.applyWithoutStep(r.host.addToSpec(r.blocks(page, heading, "yaml")[0]))
+	fleet.expect("One edit takes the sizes away.", each(1, "billing", "orders"), bare)
+	r.awaitOperator()
+	r.expectPods("admission's sizes", allSizes)
+	r.repeat("function-workspace-defaults audit --check")
+}
+
+// applyWithoutStep applies the host's example less our step, and with more text in its generator.
+func (r *reader) applyWithoutStep(more string) {
+	edit := fmt.Sprintf("del(%s[-1]) | %s += strenv(MORE)", r.host.steps, r.host.generator)
+	cmd := r.shell("yq '" + edit + "' " + r.host.file + " | kubectl apply -f -")
+	cmd.Env = append(cmd.Env, "MORE="+more)
+	tools.Output(r.t, cmd)
+	r.host.await()
 }
 
 // A reader runs the manual's commands in a copy of the examples, beside a stand-in for the operator.
 type reader struct {
 	*tenant
-	dir string
-	// otherHost marks the commands that are not for this reader.
-	otherHost string
-	// awaitHost returns once the host has acted on what was applied.
-	awaitHost func()
+	dir  string
+	host manualHost
 }
 
-func newReader(t *testing.T, n *node.Node, otherHost string) *reader {
-	r := &reader{tenant: newTenant(t, n, "team-a", ""), dir: t.TempDir(), otherHost: otherHost, awaitHost: func() {}}
+func newReader(t *testing.T, n *node.Node) *reader {
+	r := &reader{tenant: newTenant(t, n, "team-a", ""), dir: t.TempDir(), host: manualHost{await: func() {}}}
 	if err := os.CopyFS(filepath.Join(r.dir, "example"), os.DirFS(tools.InCheckout(t, "example"))); err != nil {
 		t.Fatal(err)
 	}
@@ -168,30 +229,44 @@ func (r *reader) operate(ctx context.Context) error {
 	return err
 }
 
+// awaitOperator waits for a pass in which no write is refused, so no Stack is wedged.
+func (r *reader) awaitOperator() {
+	r.t.Helper()
+	tools.Eventually(r.t, "the operator to apply every Workspace", func(ctx context.Context) (bool, error) {
+		return r.operate(ctx) == nil, nil
+	})
+}
+
 const workspacePods = "auto.pulumi.com/component=workspace"
 
-var shellBlock = regexp.MustCompile("(?s)```shell\n(.*?)```")
-
-// commands returns the blocks of commands between a heading and the next, less what cannot run here.
-func (r *reader) commands(page, heading string) (blocks []string) {
+// blocks returns the code in one language between a heading and the next.
+func (r *reader) blocks(page, heading, language string) (blocks []string) {
 	_, text, _ := strings.Cut(string(tools.ReadFile(r.t, tools.InCheckout(r.t, "docs", page))), "\n"+heading+"\n")
 	text, _, _ = strings.Cut(text, "\n##")
-	text = strings.NewReplacer(
+	for _, match := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(text, -1) {
+		blocks = append(blocks, match[1])
+	}
+	if len(blocks) == 0 {
+		r.t.Fatalf("%s has no %s under %q", page, language, heading)
+	}
+	return blocks
+}
+
+// commands returns the reader's blocks of commands under a heading, less what cannot run here.
+func (r *reader) commands(page, heading string) (commands []string) {
+	here := strings.NewReplacer(
 		"go install .", "go install -C '"+tools.InCheckout(r.t)+"' .",
 		// TestPackage pushes, and the node has the image already.
 		"make push examples", "make examples",
 		"--for 1h ", "--for 2s ",
 		"--for 24h ", "--for 2s ",
-	).Replace(text)
-	for _, match := range shellBlock.FindAllStringSubmatch(text, -1) {
-		if r.otherHost == "" || !strings.Contains(match[1], r.otherHost) {
-			blocks = append(blocks, match[1])
+	)
+	for _, block := range r.blocks(page, heading, "shell") {
+		if r.host.other == "" || !strings.Contains(block, r.host.other) {
+			commands = append(commands, here.Replace(block))
 		}
 	}
-	if len(blocks) == 0 {
-		r.t.Fatalf("%s has no commands under %q", page, heading)
-	}
-	return blocks
+	return commands
 }
 
 func (r *reader) follow(page, heading string) {
@@ -201,7 +276,7 @@ func (r *reader) follow(page, heading string) {
 			continue
 		}
 		r.mustRun(block)
-		r.awaitHost()
+		r.host.await()
 	}
 }
 
