@@ -38,7 +38,7 @@ func benchAudit(b *testing.B, r report) {
 	for _, mode := range []string{"--output=json", "--suggest"} {
 		p := &process{b: b, measure: measure, argv: []string{tools.Product(b), "audit", "--kubeconfig", server.Kubeconfig, mode}}
 		elapsed := medians(3, p.run)[0]
-		measured := strings.Count(string(p.stdout), `"fullestCap"`)
+		measured := strings.Count(string(p.stdout), `"installed": true`)
 		if measured != workspaces && !strings.Contains(string(p.stdout), fmt.Sprintf("the use of %d of", workspaces)) {
 			b.Fatalf("audit %s has not measured every workspace:\n%.2000s", mode, p.stdout)
 		}

@@ -4,8 +4,10 @@ package preview
 import (
 	"cmp"
 	"maps"
+	"runtime"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/audit/model"
@@ -60,9 +62,15 @@ type Origin struct {
 // All previews every workspace.
 func All(s *model.Snapshot, p *policy.Policy) []Preview {
 	previews := make([]Preview, len(s.Workspaces))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, w := range s.Workspaces {
-		previews[i] = Of(s, w, p)
+		group.Go(func() error {
+			previews[i] = Of(s, w, p)
+			return nil
+		})
 	}
+	_ = group.Wait() // None fails.
 	return previews
 }
 
@@ -110,13 +118,12 @@ func reclaims(stack object.Node) bool {
 // patchedSizes returns the sizes in the resources of a Stack from Kratix that ours override. The step
 // adds no size beside one that it can see, so those were set on the live Stack.
 func patchedSizes(stack object.Node) (paths []object.Path) {
-	r := record.Read(stack)
-	if !r.HasPaths() || r.By != record.Kratix {
-		return nil
-	}
 	for _, side := range []string{"requests", "limits"} {
 		own, ours := pulumi.Stack.SpecPath().Key("resources", side, storage.Resource), pulumi.Stack.ContainerPath().Key("resources", side, storage.Resource)
-		if r.Lists(ours) && !object.Absent(own.Find(stack)) && !object.Equal(own.Find(stack), ours.Find(stack)) {
+		if object.Absent(own.Find(stack)) || object.Equal(own.Find(stack), ours.Find(stack)) {
+			continue
+		}
+		if r := record.Read(stack); r.HasPaths() && r.By == record.Kratix && r.Lists(ours) {
 			paths = append(paths, own)
 		}
 	}

@@ -182,8 +182,10 @@ func (s *sizer) cuts(r *model.Report, given *policy.Policy) (sentences []string,
 			}
 			cut := fmt.Sprintf("lowers the %s from %s to %s for ", at, words.Size(now), words.Size(next[at]))
 			names[cut] = append(names[cut], v.String())
-			size, _ := preview.Lookup(preview.Of(s.snapshot, v.Workspace, given).Defaults, at.Field)
-			if harm == nil && size.Layer == plan.BuiltIn && (at.Field != plan.Request || !isWellObserved(v)) {
+			if harm != nil || at.Field == plan.Request && isWellObserved(v) {
+				continue
+			}
+			if size, _ := preview.Lookup(preview.Of(s.snapshot, v.Workspace, given).Defaults, at.Field); size.Layer == plan.BuiltIn {
 				harm = fmt.Errorf("do not use this policy as it is, as it %s%s. Pass the policy in force with --policy, and name that size in it", cut, v.Ref)
 			}
 		}
