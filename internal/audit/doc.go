@@ -10,5 +10,5 @@
 //	suggest    a snapshot, a policy      ->  a policy's text
 //	output     a report                  ->  text, JSON or a script
 //
-// The tests here run all the stages against a stand-in API server.
+// The tests here run all the stages against a stand-in API server. Those of a stage use plain snapshots.
 package audit

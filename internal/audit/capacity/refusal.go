@@ -89,7 +89,9 @@ func brokenRule(item corev1.LimitRangeItem, request, limit int64) (plan.Field, s
 	switch {
 	case request < least.Bytes:
 		return plan.Request, fmt.Sprintf("wants a request of at least %s for each %s, and it would have %s", least, item.Type, words.Size(request))
-	case most.Set && (limit == 0 || max(request, limit) > most.Bytes):
+	case most.Set && request > most.Bytes:
+		return plan.Request, fmt.Sprintf("wants a request of at most %s for each %s, and it would have %s", most, item.Type, words.Size(request))
+	case most.Set && (limit == 0 || limit > most.Bytes):
 		return plan.Limit, fmt.Sprintf("wants a limit of at most %s for each %s, and it would have %s", most, item.Type, words.Size(limit))
 	case hasRatio && (limit == 0 || float64(limit) > float64(request)*ratio.AsApproximateFloat64()):
 		return plan.Limit, fmt.Sprintf("wants a limit of at most %g times the request for each %s, and it would have %s and %s",

@@ -19,7 +19,7 @@ type nodeImage struct{ node, name string }
 // imagesOf returns the names under which a node may list a pod's images.
 func imagesOf(p *corev1.Pod) (names []string) {
 	for _, c := range slices.Concat(p.Spec.InitContainers, p.Spec.Containers) {
-		names = append(names, c.Image)
+		names = append(names, c.Image, "docker.io/"+c.Image)
 	}
 	for _, c := range slices.Concat(p.Status.InitContainerStatuses, p.Status.ContainerStatuses) {
 		names = append(names, c.Image, strings.TrimPrefix(c.ImageID, "docker-pullable://"))
