@@ -34,11 +34,11 @@ spec:
             emptyDir:
               sizeLimit: 6Gi
 `
-	quotedRecord = `"{\"v\":1,\"spec\":\"93990a8db753029fb15f75a5557dfad7\",\"by\":\"kratix\",\"noNamespace\":true,\"added\":[` +
-		inPod + `\"containers\",{\"name\":\"pulumi\"},\"resources\",\"requests\",\"ephemeral-storage\"],` +
-		inPod + `\"containers\",{\"name\":\"pulumi\"},\"resources\",\"limits\",\"ephemeral-storage\"],` +
-		inPod + `\"volumes\",{\"name\":\"share\"},\"emptyDir\",\"sizeLimit\"]]}"`
-	inPod     = `[\"spec\",\"workspaceTemplate\",\"spec\",\"podTemplate\",\"spec\",`
+	quotedRecord = `'{"v":1,"spec":"93990a8db753029fb15f75a5557dfad7","by":"kratix","noNamespace":true,"added":[` +
+		inPod + `"containers",{"name":"pulumi"},"resources","requests","ephemeral-storage"],` +
+		inPod + `"containers",{"name":"pulumi"},"resources","limits","ephemeral-storage"],` +
+		inPod + `"volumes",{"name":"share"},"emptyDir","sizeLimit"]]}'`
+	inPod     = `["spec","workspaceTemplate","spec","podTemplate","spec",`
 	ourStatus = `workspaceDefaults:
   diskRequested: 4Gi
   held: 0

@@ -14,6 +14,11 @@ import (
 func (w Workspace) WithPlaceholders(chosen *plan.Plan, skipped bool) *plan.Plan {
 	p := chosen.Fork()
 	const reason = "it changes nothing, and the cluster may refuse to take the last value from here"
+	own := w.Kind.SpecPath().Key("resources")
+	// A host without history leaves this one alone, as nearly every Stack would get it.
+	if !w.Stateless && w.losesResources(own, p) {
+		p.Add(own.Key("requests", "cpu"), object.NewString(pulumi.OperatorCPU.String()), plan.BuiltIn, reason)
+	}
 	resources := w.Kind.ContainerPath().Key("resources")
 	if w.losesResources(resources, p) {
 		name, amount := w.requestToRepeat(p, skipped)
@@ -30,8 +35,8 @@ func (w Workspace) WithPlaceholders(chosen *plan.Plan, skipped bool) *plan.Plan 
 	return p
 }
 
-// losesResources reports whether the pulumi container may have had resources, and would have
-// none. The operator always sends them for a Stack, so the Stack would stop for good.
+// losesResources reports whether a workspace or its container may have had resources, and would
+// have none. The operator always sends both for a Stack, so the Stack would stop for good.
 func (w Workspace) losesResources(resources object.Path, p *plan.Plan) bool {
 	planned := resources.Find(p.Decorated())
 	switch {

@@ -3,6 +3,7 @@ package apply
 import (
 	"slices"
 
+	"github.com/workspace-defaults/function-workspace-defaults/internal/kinds/pulumi"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
 )
@@ -20,9 +21,14 @@ func (w Workspace) keepEntries(p *plan.Plan) {
 		if entry.Find(p.Decorated()) != nil || !w.Managers.Ours.Own(entry) && !w.Sent(entry) {
 			continue
 		}
-		if w.Managers.Others.Own(entry) || w.isLastContainer(p, entry) {
+		shared := w.Managers.Others.Own(entry) || w.isLastContainer(p, entry)
+		// Where we cannot see the Stack, the operator may have written into its container.
+		unseen := w.Live == nil && w.Kind == pulumi.Stack && entry.Equal(w.Kind.ContainerPath())
+		if shared || unseen {
 			name := entry[len(entry)-1].Match[0]
 			p.Add(entry.Key(name.Key), object.NewString(name.Value), plan.Live, "the live object cannot do without this entry")
+		}
+		if shared {
 			p.Report(plan.SharedEntry, "%s stays, as the API server would refuse to drop it; see \"Back out\" in the rollout guide before you remove this step", entry[len(entry)-2:])
 		}
 	}

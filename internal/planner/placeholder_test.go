@@ -39,6 +39,7 @@ func TestStackKeepsItsContainersResources(t *testing.T) {
 		"A skipped Stack keeps the operator's CPU.": {immediate + skipAll, ownLimit, decorated, cpu, cpu},
 		"One that was always skipped has none.":     {immediate + skipAll, "", "", "", cpu},
 		"So does one with no size to repeat.":       {noSizes, "", decorated, cpu, cpu},
+		"So does one that drops its own resources.": {immediate + skipAll, "", ownLimit, "resources: {requests: {cpu: 100m}}", cpu},
 		"Its own CPU is spelled as the operator would.": {
 			noSizes, "resources: {requests: {cpu: 0.5}}, ", decorated, withContainer("resources: {requests: {cpu: 500m}}"), withContainer("resources: {requests: {cpu: 500m}}"),
 		},

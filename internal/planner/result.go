@@ -162,6 +162,3 @@ func describeSizes(p *plan.Plan) string {
 	}
 	return cmp.Or(strings.Join(parts, ", "), "no sizes")
 }
-
-// Annotation holds a workspace's record.
-const Annotation = record.Annotation

@@ -34,7 +34,7 @@ func (p Previous) Exists() bool { return p.Shipped != nil && !p.Stateless }
 
 // Sent reports whether a value inside path was part of what we last sent.
 func (p Previous) Sent(path object.Path) bool {
-	if p.Managers.Ours.OwnInside(path) {
+	if p.Managers.Ours.OwnInside(path) && object.CountValues(path.Find(p.Live)) > 0 {
 		return true
 	}
 	return (p.Verbatim || !p.Managers.Known()) && object.CountValues(path.Find(p.Shipped)) > 0

@@ -41,14 +41,16 @@ spec:
                   emptyDirSizeLimit:
                     description: |-
                       EmptyDirSizeLimit caps each disk-backed emptyDir. The built-in value is
-                      6Gi. A DevWorkspace gets one only from a profile whose match.kinds names it.
+                      6Gi, which a workspace that exists never gains. A DevWorkspace gets one
+                      only from a profile whose match.kinds names it.
                     pattern: ^(none|\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[kMGTPE]|[eE][+-]?[0-9]+)?)$
                     x-kubernetes-int-or-string: true
                   limit:
                     description: |-
                       Limit is the ephemeral-storage limit, raised for objects that ask for
-                      more. It needs a request. The built-in value is 8Gi. A DevWorkspace gets
-                      one only from a profile whose match.kinds names it.
+                      more. It needs a request. The built-in value is 8Gi, which a workspace
+                      that exists never gains. A DevWorkspace gets one only from a profile
+                      whose match.kinds names it.
                     pattern: ^(none|\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[kMGTPE]|[eE][+-]?[0-9]+)?)$
                     x-kubernetes-int-or-string: true
                   projectsSize:
@@ -281,14 +283,16 @@ spec:
                     emptyDirSizeLimit:
                       description: |-
                         EmptyDirSizeLimit caps each disk-backed emptyDir. The built-in value is
-                        6Gi. A DevWorkspace gets one only from a profile whose match.kinds names it.
+                        6Gi, which a workspace that exists never gains. A DevWorkspace gets one
+                        only from a profile whose match.kinds names it.
                       pattern: ^(none|\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[kMGTPE]|[eE][+-]?[0-9]+)?)$
                       x-kubernetes-int-or-string: true
                     limit:
                       description: |-
                         Limit is the ephemeral-storage limit, raised for objects that ask for
-                        more. It needs a request. The built-in value is 8Gi. A DevWorkspace gets
-                        one only from a profile whose match.kinds names it.
+                        more. It needs a request. The built-in value is 8Gi, which a workspace
+                        that exists never gains. A DevWorkspace gets one only from a profile
+                        whose match.kinds names it.
                       pattern: ^(none|\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[kMGTPE]|[eE][+-]?[0-9]+)?)$
                       x-kubernetes-int-or-string: true
                     projectsSize:
@@ -412,8 +416,8 @@ spec:
           rollout:
             description: |-
               Rollout says when existing workspaces get changed defaults in Crossplane
-              and Kratix: at once (Immediate, the default), which runs pulumi up, or
-              when their generator next changes their spec (OnChange).
+              and Kratix: when their generator next changes their spec (OnChange, the
+              default), or at once (Immediate), which runs pulumi up.
             enum:
             - Immediate
             - OnChange

@@ -26,6 +26,10 @@ type life struct {
 	// policy is the body of one, and workspace the generator's workspaceTemplate.spec.
 	policy, workspace string
 	live              *unstructured.Unstructured
+	patched bool
+	// needsNewWorkspace says that an edit has taken the Stack's own resources away, in a way that
+	// no step can see. That stops a Stack that has no step too, until its Workspace is deleted.
+	needsNewWorkspace bool
 	// diary lists the edits so far, for a failure's message.
 	diary []string
 }
@@ -50,6 +54,10 @@ func (l *life) apply(t *testing.T, stack *unstructured.Unstructured) {
 	must("its finalizer", err)
 	workspace, err := operator.Workspace(l.live)
 	must("its template", err)
+	if l.needsNewWorkspace {
+		l.c.MustDelete(t, workspace)
+		l.needsNewWorkspace = false
+	}
 	workspace, err = l.c.ApplyAs(t.Context(), operator.FieldManager, workspace)
 	must("the operator's Workspace", err)
 	must("the pod", admitPod(t, l.c, workspace))
@@ -61,7 +69,11 @@ func (l *life) settle(t *testing.T) int {
 	l.diary = append(l.diary, fmt.Sprintf("policy {%s}, generator {%s}", strings.ReplaceAll(l.policy, "\n", ", "), l.workspace))
 	for changes := range 3 {
 		before := l.live
-		l.apply(t, l.host.run(t, cases.Policy(l.policy), l.generated(t), before))
+		stack := l.host.run(t, cases.Policy(l.policy), l.generated(t), before)
+		if l.host.stateless && hasOwnResources(before) && !hasOwnResources(stack) {
+			l.needsNewWorkspace = true
+		}
+		l.apply(t, stack)
 		if hasResources(before) && !hasResources(l.live) {
 			t.Fatalf("the container has lost its last resource after:\n%s", strings.Join(l.diary, "\n"))
 		}
@@ -77,6 +89,7 @@ func (l *life) settle(t *testing.T) int {
 func (l *life) patch(t *testing.T, resources string) {
 	t.Helper()
 	l.diary = append(l.diary, "patch "+resources)
+	l.patched, l.needsNewWorkspace = resources != "null", resources == "null"
 	client, err := l.c.Resource(l.live)
 	if err == nil {
 		body := fmt.Appendf(nil, `{"spec": {"workspaceTemplate": {"spec": {"resources": %s}}}}`, resources)
@@ -85,6 +98,15 @@ func (l *life) patch(t *testing.T, resources string) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+// hasOwnResources reports whether a Stack has resources outside its podTemplate.
+func hasOwnResources(stack *unstructured.Unstructured) bool {
+	if stack == nil {
+		return false
+	}
+	resources, _, _ := unstructured.NestedMap(stack.Object, "spec", "workspaceTemplate", "spec", "resources")
+	return len(resources) > 0
 }
 
 // hasResources reports whether a Stack's pulumi container has a request or a limit.
@@ -103,7 +125,7 @@ func hasResources(stack *unstructured.Unstructured) bool {
 
 // checkEdits checks that no sequence of edits gives an apply that the API server refuses.
 func checkEdits(t *testing.T, c *cluster.Cluster) {
-	const seeds, edits = 8, 12
+	const seeds, edits = 14, 12
 	for name, newHost := range startHosts(t) {
 		for seed := range uint64(seeds) {
 			t.Run(fmt.Sprint(name, seed), func(t *testing.T) {
@@ -115,14 +137,7 @@ func checkEdits(t *testing.T, c *cluster.Cluster) {
 				}
 				changes := l.settle(t)
 				for range edits {
-					switch random.IntN(6) {
-					case 0, 1, 2:
-						l.policy = randomPolicy(random)
-					case 3, 4:
-						l.workspace = randomWorkspace(random)
-					default:
-						l.patch(t, pick(random, `{"requests": {"ephemeral-storage": "1Gi"}, "limits": {"ephemeral-storage": "30Gi"}}`, "null"))
-					}
+					l.edit(t, random)
 					changes += l.settle(t)
 				}
 				if changes < 2 {
@@ -133,6 +148,23 @@ func checkEdits(t *testing.T, c *cluster.Cluster) {
 	}
 }
 
+// edit changes the policy, the generator or the live Stack. The generator and a patch never set
+// the same size, as the API server would then refuse to drop it, with or without our step.
+func (l *life) edit(t *testing.T, random *rand.Rand) {
+	setsSizes := func(workspace string) bool { return strings.Contains(workspace, "ephemeral-storage") }
+	choice, workspace := random.IntN(6), randomWorkspace(random)
+	switch {
+	case choice == 0 && l.patched:
+		l.patch(t, "null")
+	case choice == 0 && !setsSizes(l.workspace):
+		l.patch(t, `{"requests": {"ephemeral-storage": "1Gi"}, "limits": {"ephemeral-storage": "30Gi"}}`)
+	case choice <= 2 && (!l.patched || !setsSizes(workspace)):
+		l.workspace = workspace
+	default:
+		l.policy = randomPolicy(random)
+	}
+}
+
 func pick(random *rand.Rand, choices ...string) string { return choices[random.IntN(len(choices))] }
 
 const noSizes = "request: none, limit: none, emptyDirSizeLimit: none"
@@ -140,7 +172,7 @@ const noSizes = "request: none, limit: none, emptyDirSizeLimit: none"
 func randomPolicy(random *rand.Rand) string {
 	return fmt.Sprintf("defaults: {storage: {%s}, workspaceTemplate: {spec: {%s}}}\nprofiles: [%s]\n%s",
 		pick(random, "", "request: 1Gi, limit: 20Gi, emptyDirSizeLimit: 10Gi", "limit: none", "emptyDirSizeLimit: none", noSizes),
-		pick(random, "", "", "env: [{name: A, value: a}]", "podTemplate: {spec: {initContainers: [{name: warm, image: busybox}]}}"),
+		pick(random, "", "", "env: [{name: A, value: a}]", "resources: {requests: {memory: 1Gi}}", "podTemplate: {spec: {initContainers: [{name: warm, image: busybox}]}}"),
 		pick(random, "", "", "", "{name: all, skip: true}"),
 		pick(random, "", "rollout: Immediate", "release: [{percent: 100}]"))
 }

@@ -21,6 +21,8 @@ import (
 type host struct {
 	// manager is the field manager that applies the result.
 	manager string
+	// stateless says that the step sees nothing of what was applied before.
+	stateless bool
 	// run returns what to apply. live is nil if the Stack does not exist yet.
 	run func(t *testing.T, policy string, generated, live *unstructured.Unstructured) *unstructured.Unstructured
 	// without ships a Stack before the step is added, and returns it.
@@ -95,5 +97,5 @@ func decorateHost(*testing.T) host {
 	run := func(t *testing.T, policy string, generated, _ *unstructured.Unstructured) *unstructured.Unstructured {
 		return decorate(t, policy, generated)
 	}
-	return host{manager: "argocd-controller", run: run, without: unchanged}
+	return host{manager: "argocd-controller", stateless: true, run: run, without: unchanged}
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // placeholder matches the values that only keep a map from being emptied.
-var placeholder = regexp.MustCompile(`\.containers\[pulumi]\.(name|resources\.requests\.(cpu|ephemeral-storage))=|\.emptyDir\.sizeLimit=0$`)
+var placeholder = regexp.MustCompile(`\.containers\[pulumi]\.(name|resources\.requests\.(cpu|ephemeral-storage))=|\.spec\.resources\.requests\.cpu=100m$|\.emptyDir\.sizeLimit=0$`)
 
 // checkOnlyPlaceholders checks that got is want with nothing more than placeholders, and that
 // those leave the pod as it is. A host without a history adds them where the others need not.

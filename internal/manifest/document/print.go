@@ -162,6 +162,8 @@ func newString(text string) *yaml.Node {
 	switch {
 	case fitsLiteral(text):
 		n.Style = yaml.LiteralStyle
+	case strings.Contains(text, `"`) && !strings.ContainsFunc(text, isUnprintable):
+		n.Style = yaml.SingleQuotedStyle // JSON, such as our record, reads better without escapes.
 	case !plainText.MatchString(text) || strings.Contains(text, ": ") || booleans[text] != "":
 		n.Style = yaml.DoubleQuotedStyle
 	}
@@ -171,5 +173,7 @@ func newString(text string) *yaml.Node {
 // fitsLiteral reports whether text has several lines and can be written with | or |- alone.
 func fitsLiteral(text string) bool {
 	return strings.Contains(text, "\n") && text[0] > ' ' && !strings.HasSuffix(text, "\n\n") &&
-		!strings.ContainsFunc(text, func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) })
+		!strings.ContainsFunc(text, func(r rune) bool { return r != '\n' && isUnprintable(r) })
 }
+
+func isUnprintable(r rune) bool { return !unicode.IsPrint(r) }
