@@ -7,17 +7,17 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/workspace-defaults/function-workspace-defaults/internal/planner"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/record"
 	"github.com/workspace-defaults/function-workspace-defaults/test/cases"
 )
 
 const plainStack = "apiVersion: pulumi.com/v1\nkind: Stack\nspec:\n  stack: dev\nmetadata:\n  name: a\n"
 
 // decorateText runs the command over stdin. fields are those of the policy.
-func decorateText(t *testing.T, text, fields string, record bool) (stdout, stderr string) {
+func decorateText(t *testing.T, text, fields string, recorded bool) (stdout, stderr string) {
 	t.Helper()
 	var out, log strings.Builder
-	cmd := decorateCmd{policyFlags: policyFlags{PolicyInline: new(cases.Policy(fields))}, Record: record}
+	cmd := decorateCmd{policyFlags: policyFlags{PolicyInline: new(cases.Policy(fields))}, Record: recorded}
 	if err := cmd.Run(streams{in: strings.NewReader(text), out: &out, err: &log}); err != nil {
 		t.Fatalf("%v\n%s", err, text)
 	}
@@ -25,7 +25,7 @@ func decorateText(t *testing.T, text, fields string, record bool) (stdout, stder
 }
 
 func recordOf(t *testing.T, text string) string {
-	return (&unstructured.Unstructured{Object: cases.Parse(t, text)}).GetAnnotations()[planner.Annotation]
+	return (&unstructured.Unstructured{Object: cases.Parse(t, text)}).GetAnnotations()[record.Annotation]
 }
 
 func TestDecorateRecordsOnlyWhenAsked(t *testing.T) {
@@ -43,10 +43,10 @@ func TestDecorateReplacesACopiedRecord(t *testing.T) {
 		"|\n      two\n      lines", ">-\n      folded\n\n      text", "over two\n      lines", "\"quoted over\n      two\"", "\n      below", "&anchor text", "!!str text",
 	} {
 		for _, text := range []string{
-			plainStack + "  annotations:\n    " + planner.Annotation + ": " + copied + "\n    after: kept\n",
-			plainStack + "  annotations:\n    after: kept\n    " + planner.Annotation + ": " + copied + "\n",
-			strings.ReplaceAll(plainStack+"  annotations:\n    "+planner.Annotation+": "+copied+"\n    after: kept\n", "\n", "\r\n"),
-			plainStack + "  annotations:\n    after: kept\n    " + planner.Annotation + ": " + copied,
+			plainStack + "  annotations:\n    " + record.Annotation + ": " + copied + "\n    after: kept\n",
+			plainStack + "  annotations:\n    after: kept\n    " + record.Annotation + ": " + copied + "\n",
+			strings.ReplaceAll(plainStack+"  annotations:\n    "+record.Annotation+": "+copied+"\n    after: kept\n", "\n", "\r\n"),
+			plainStack + "  annotations:\n    after: kept\n    " + record.Annotation + ": " + copied,
 		} {
 			got, _ := decorateText(t, text, "", true)
 			if diff := cmp.Diff(cases.Parse(t, clean), cases.Parse(t, got)); diff != "" {
@@ -54,7 +54,7 @@ func TestDecorateReplacesACopiedRecord(t *testing.T) {
 			}
 		}
 	}
-	inJSON := `{"apiVersion": "pulumi.com/v1", "kind": "Stack", "spec": {"stack": "dev"}, "metadata": {"name": "a", "annotations": {"` + planner.Annotation + `": "forged"}}}`
+	inJSON := `{"apiVersion": "pulumi.com/v1", "kind": "Stack", "spec": {"stack": "dev"}, "metadata": {"name": "a", "annotations": {"` + record.Annotation + `": "forged"}}}`
 	if got, _ := decorateText(t, inJSON, "", true); recordOf(t, got) != recordOf(t, clean) {
 		t.Errorf("got %s", got)
 	}
@@ -92,8 +92,8 @@ func TestDecorateSaysThatItHoldsNothing(t *testing.T) {
 		"Not if the policy asks for none.": {plainStack, "", 0},
 		"Not if there is nothing to hold.": {"kind: Service\n", "rollout: OnChange", 0},
 	} {
-		for _, record := range []bool{false, true} {
-			if _, log := decorateText(t, c.text, c.policy, record); strings.Count(log, note) != c.notes {
+		for _, recorded := range []bool{false, true} {
+			if _, log := decorateText(t, c.text, c.policy, recorded); strings.Count(log, note) != c.notes {
 				t.Errorf("%s\ngot %q", reason, log)
 			}
 		}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/workspace-defaults/function-workspace-defaults/internal/planner"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/record"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/storage"
 )
 
@@ -165,7 +165,7 @@ func TestFindings(t *testing.T) {
 		{"A finding names its object.", "", []string{stack("a", "", ""), stack("b", "", zero)}, []string{"ZeroRequest warning Stack team/b 3"}},
 		{"A live item of a List has its own line.", "", []string{"apiVersion: v1\nkind: List\nitems:\n- " + created(t, "", stack("a", "", zero))}, []string{"ZeroRequest warning Stack team/a 4"}},
 		{"A note is a finding.", "", []string{partial(stack("a", "", ""))}, []string{"PartialObject note Stack team/a 1"}},
-		{"A damaged record is one.", "", []string{stack("a", "annotations: {"+planner.Annotation+": '{'}", "")}, []string{"UnreadableRecord warning Stack team/a 1"}},
+		{"A damaged record is one.", "", []string{stack("a", "annotations: {"+record.Annotation+": '{'}", "")}, []string{"UnreadableRecord warning Stack team/a 1"}},
 		{
 			"A nested workspace is one, beside the others of its document.", "",
 			[]string{"{apiVersion: v1, kind: List, items: [{kind: Graph, spec: {template: " + stack("a", "", "") + "}},\n" + stack("b", "", zero) + "]}"},

@@ -10,6 +10,7 @@ import (
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/planner"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/policy"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/record"
 )
 
 const header = "apiVersion: workspacedefaults.fn.crossplane.io/v1beta1\nkind: WorkspaceDefaults\n"
@@ -61,7 +62,7 @@ func reconcile(t *testing.T, p *policy.Policy, generated, live string) (next str
 	result = planner.Find(parse(t, generated), planner.Scope{})[0].Plan(p, planner.Observed(observed))
 	applied := object.NewDraft(result.Decorated())
 	applied.Add(object.NewPath("metadata", "uid"), object.NewString("1234"))
-	applied.Add(object.NewPath("metadata", "annotations", planner.Annotation), object.NewString(result.Annotation))
+	applied.Add(object.NewPath("metadata", "annotations", record.Annotation), object.NewString(result.Annotation))
 	data, err := json.Marshal(object.ToGo(applied))
 	if err != nil {
 		t.Fatal(err)

@@ -15,7 +15,7 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/protobuf/types/known/structpb"
 
-	"github.com/workspace-defaults/function-workspace-defaults/internal/planner"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/record"
 	"github.com/workspace-defaults/function-workspace-defaults/test/cluster"
 	"github.com/workspace-defaults/function-workspace-defaults/test/tools"
 )
@@ -138,7 +138,7 @@ func (c client) steadyRequest(stream, before, now string) *fnv1.RunFunctionReque
 	}
 
 	for name, desired := range c.call(req).GetDesired().GetResources() {
-		if !strings.Contains(desired.String(), "ephemeral-storage") || !strings.Contains(desired.String(), planner.Annotation) {
+		if !strings.Contains(desired.String(), "ephemeral-storage") || !strings.Contains(desired.String(), record.Annotation) {
 			c.b.Fatalf("%s lacks its defaults or its record", name)
 		}
 		req.Observed.Resources[name] = &fnv1.Resource{Resource: toStruct(c.b, asObserved(c.b, name, desired.GetResource().AsMap()))}

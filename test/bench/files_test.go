@@ -15,7 +15,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/workspace-defaults/function-workspace-defaults/internal/planner"
+	"github.com/workspace-defaults/function-workspace-defaults/internal/record"
 	"github.com/workspace-defaults/function-workspace-defaults/test/cluster"
 	"github.com/workspace-defaults/function-workspace-defaults/test/tools"
 )
@@ -100,8 +100,8 @@ func benchKratix(b *testing.B, r report) {
 			return yq.run()
 		})
 	// The step also writes its record, which yq does not.
-	record := regexp.MustCompile(`(?m)^ *` + regexp.QuoteMeta(planner.Annotation) + `: .*\n`)
-	checkSame(b, record.ReplaceAll(tools.ReadFile(b, oursFile), nil), tools.ReadFile(b, yqFile))
+	ourLine := regexp.MustCompile(`(?m)^ *` + regexp.QuoteMeta(record.Annotation) + `: .*\n`)
+	checkSame(b, ourLine.ReplaceAll(tools.ReadFile(b, oursFile), nil), tools.ReadFile(b, yqFile))
 	r.asLong("kratix, 1 Stack", m[0], "yq", m[1], 3)
 	r.row("kratix, 1 Stack", mebibytes(ours.peak), "yq "+mebibytes(yq.peak), "peak memory", "under 64 MiB", ours.peak < 64<<20)
 }

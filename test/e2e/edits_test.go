@@ -26,7 +26,7 @@ type life struct {
 	// policy is the body of one, and workspace the generator's workspaceTemplate.spec.
 	policy, workspace string
 	live              *unstructured.Unstructured
-	patched bool
+	patched           bool
 	// needsNewWorkspace says that an edit has taken the Stack's own resources away, in a way that
 	// no step can see. That stops a Stack that has no step too, until its Workspace is deleted.
 	needsNewWorkspace bool
