@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
+	"github.com/workspace-defaults/function-workspace-defaults/defaults"
 	"github.com/workspace-defaults/function-workspace-defaults/test/cases"
 	"github.com/workspace-defaults/function-workspace-defaults/test/operator"
 )
@@ -85,8 +86,12 @@ func (s *server) testSharedCases(t *testing.T) {
 	all := slices.DeleteFunc(cases.All(t), func(tc cases.Case) bool { return tc.Input["kind"] == "NodePool" })
 	exported := map[string]string{}
 	for i := range all {
-		// Most cases are about caps, and admission adds only those that are named.
-		all[i].Policy = withCaps(t, cmp.Or(all[i].Policy, builtIn), "8Gi", "6Gi")
+		// Most cases are about caps, and admission adds only those that are named. A few have sizes above these.
+		all[i].Policy = cmp.Or(all[i].Policy, builtIn)
+		capped := withCaps(t, all[i].Policy, "8Gi", "6Gi")
+		if _, err := defaults.Load([]byte(capped)); err == nil {
+			all[i].Policy = capped
+		}
 		exported[all[i].Policy] = withoutTemplates(t, all[i].Policy)
 	}
 	// Each change of policy takes the API server a second.
