@@ -160,9 +160,9 @@ func TestQuoting(t *testing.T) {
 	quoted := []string{
 		"", "000", "0", "1e3", "0x1F", "0b1", "1_000", ".5", ".inf", "1:30", "2001-12-14", "2001-12-14T21:59:43Z", "10%", "true", "on", "y", "No",
 		"null", "~", "<<", "=", "-", "- a", "a: b", "a:", "a #b", " a", "a ", "*a", "&a", "!a", "{a}", "[a]", "@a", "%a", "'a'", "é",
-		`a\"b`, `a\\b`, `a\tb`, `a\r\nb`, `a\n\n`, `\0`, `\N`, `\L`, `\uFEFF`,
+		`a\"\tb`, `a\\b`, `a\tb`, `a\r\nb`, `a\n\n`, `\0`, `\N`, `\L`, `\uFEFF`,
 	}
-	want := map[string]string{}
+	want := map[string]string{`{\"a\": \"it's\"}`: `'{"a": "it''s"}'`}
 	for _, text := range plain {
 		want[text] = text
 	}
