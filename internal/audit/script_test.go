@@ -131,6 +131,14 @@ func TestScript(t *testing.T) {
 			[]string{"replace_pod team a"},
 		},
 		{
+			"a stalled install is replaced in the run that makes its Stack take turns", "defaults: {workspaceReclaimPolicy: Delete, storage: {request: 300Gi}}",
+			admission(time.Minute, func(s scene) {
+				s.run(s.withStatus(s.bare("a", ""), installStalled), use(1, 0))
+				s.Add(s.bare("b", ""))
+			}),
+			[]string{"reclaim team a", "reclaim team b", "unstall team a"},
+		},
+		{
 			"Stacks and pods are freed before any update needs one", "",
 			func(s scene) {
 				s.run(s.withStatus(s.decorated("cut-off", ""), failedWith("\n^C received; cancelling.", "")), use(3, 0))

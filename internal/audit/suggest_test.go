@@ -91,7 +91,7 @@ func TestSuggestWithCaps(t *testing.T) {
 		reason: "other settings stay, also for an outlier that leaves its profile",
 		build: func(s scene) {
 			usual(s)
-			s.run(s.bare("giant", ""), use(5, 5))
+			s.run(s.decorated("giant", ""), use(5, 5))
 		},
 		given: "profiles: [{name: large-team, workspaceReclaimPolicy: Delete, workspaceTemplate: {spec: {env: [{name: 'on', value: '010'}]}}}]\n" +
 			"nodePools: [{drift: TerminateFirst}]\nrelease: [{percent: 5}]\n",
@@ -166,7 +166,7 @@ func TestSuggestWithCaps(t *testing.T) {
 			}
 		},
 		want: usualDefaults,
-		says: []string{"in 1 workspace,"},
+		says: []string{"in 1 workspace."},
 	}, {
 		reason: "sizes that may be ours do, if there are no others",
 		build: func(s scene) {
@@ -261,7 +261,8 @@ func TestSuggest(t *testing.T) {
 		given, want, says string
 		harms             bool
 	}{
-		{reason: "no cap is named", build: three(bare), given: onChange, want: onChange + request("3Gi"), says: "add release"},
+		{reason: "no cap is named", build: three(bare), given: onChange, want: onChange + request("3Gi")},
+		{reason: "Stacks behind our step need a release", build: three(decorated), want: request("4Gi"), says: "add release"},
 		{reason: "not even beside a request above the built-in limit", build: func(s scene) { s.run(s.bare("a", ""), use(9, 1)) }, want: request("13Gi")},
 		{reason: "one that the policy names is sized", build: func(s scene) { s.run(s.bare("a", ""), use(4, 1)) }, given: "defaults: {storage: {limit: 9Gi}}", want: "defaults: {storage: {request: 6.5Gi, limit: 10Gi}}"},
 		{

@@ -122,6 +122,14 @@ func TestUpdateThatWillNotEnd(t *testing.T) {
 		},
 		{reason: "one that was told to stop", build: stackWith(failedWith("Updating (dev):\n^C received; cancelling.", "")), want: []string{"UpdateFailed a"}},
 		{reason: "one that never reached its stack", build: stackWith("lastUpdate: {state: failed}"), want: []string{"BackendError a"}, says: []string{"token", "cause other, by hand true"}},
+		{reason: "or that could not select it", build: stackWith(failedWith("", "error: could not determine selected stack")), want: []string{"BackendError a"}},
+		{
+			reason: "one that has not succeeded since an eviction", want: []string{"NotRecovered a", "Evicted a (note)"},
+			build: func(s scene) {
+				status := failedWith("", "error: timeout") + ", conditions: [{type: Ready, status: 'False', lastTransitionTime: '" + stamp(time.Hour) + "'}]"
+				s.Add(s.evict(s.run(s.withStatus(s.decorated("a", ""), status), use(1, 0)), `Usage of EmptyDir volume "share" exceeds the limit "3Gi". `, 20*time.Minute))
+			},
+		},
 		{reason: "one that failed as it was evicted", build: evicted(10 * time.Minute), want: []string{"UpdateFailed a", "Evicted a (note)"}},
 		{reason: "one that failed later is the program's affair", build: evicted(20 * time.Minute), want: []string{"Evicted a (note)"}},
 	})

@@ -64,8 +64,8 @@ func readFailure(message string) *model.Failure {
 		return &model.Failure{Symptom: model.HalfInstall, Words: strings.Clone(halfInstall.FindString(text))}
 	case cutOff.MatchString(message):
 		return &model.Failure{Symptom: model.CutOff}
-	case message == "":
-		return &model.Failure{Symptom: model.NoMessage}
+	case message == "" || strings.Contains(text, "could not determine selected stack"):
+		return &model.Failure{Symptom: model.NoStack}
 	}
 	return &model.Failure{}
 }

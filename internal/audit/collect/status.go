@@ -31,6 +31,9 @@ func (w *workspace) readStack(stack object.Node) {
 	if reconciling.holds {
 		w.ReconcilingSince = reconciling.since
 	}
+	if ready := conditionOf(stack, "Ready"); !ready.holds {
+		w.UnreadySince = ready.since
+	}
 	switch {
 	case stalled.holds && (stalled.reason == "SpecInvalid" || stalled.reason == "SourceUnavailable"):
 		w.Blocked = stalled.reason

@@ -19,6 +19,7 @@ var (
 	OutOfMemory    = define("OutOfMemory", plan.Warning, "killed for memory, not for disk")
 	BackendError   = define("BackendError", plan.Warning, "updates fail before they reach the stack")
 	NotStarting    = define("NotStarting", plan.Warning, "the pod does not come to run")
+	NotRecovered   = define("NotRecovered", plan.Warning, "no update has succeeded since an eviction")
 	Evicted        = define("Evicted", plan.Warning, "evicted for disk")
 	NodeAtRisk     = define("NodeAtRisk", plan.Warning, "the node evicts now, or soon will")
 	OverShare      = define("OverShare", plan.Warning, "use is above the real share of a filling node")
@@ -101,6 +102,8 @@ type Function struct {
 	Phase int
 	// Updates says that it makes the operator run Pulumi.
 	Updates bool
+	// Independent says that it can share a script with any other step for its workspace.
+	Independent bool
 	// Risky says that it is harmful unless a person has looked first. Its calls are only ever printed as comments.
 	Risky bool
 }

@@ -10,8 +10,8 @@ type Status struct {
 	Failed, Stalled *Failure
 	// Current is nil unless the Stack has an Update that has not ended.
 	Current *Update
-	// ReconcilingSince is zero unless the operator is at work on the Stack.
-	ReconcilingSince time.Time
+	// ReconcilingSince is zero unless the operator is at work on the Stack, and UnreadySince if the Stack is Ready.
+	ReconcilingSince, UnreadySince time.Time
 	// Blocked is the reason for which the operator goes no further with the Stack, if it gives one.
 	Blocked string
 	// StackSizes and WorkspaceSizes are those in the two specs. Each is nil if there is no such object.
@@ -35,7 +35,8 @@ const (
 	HalfInstall
 	LockHeld
 	CutOff
-	NoMessage
+	// NoStack is a failure to reach the stack at all, which often leaves no message.
+	NoStack
 )
 
 // Failure is a failed update or install.

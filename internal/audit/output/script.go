@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/workspace-defaults/function-workspace-defaults/internal/audit/model"
-	"github.com/workspace-defaults/function-workspace-defaults/internal/audit/words"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/plan"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/report"
 )
@@ -22,28 +21,31 @@ type Kubectl []string
 // gets only its first step, as the next must wait for what that sets off, such as a new pod's install.
 func Script(w io.Writer, r *model.Report, kubectl Kubectl) error {
 	var commands []model.Command
-	var left []string
+	var left []model.Finding
 	for _, f := range r.Findings {
 		if !f.ByHand && len(f.Commands) > 0 {
 			commands = append(commands, f.Commands...)
 		} else if f.Code.Severity == plan.Warning {
-			left = append(left, fmt.Sprintf("%s: %s %s. %s", f.Code.Name, f.Subject, f.Message, f.Fix))
+			left = append(left, f)
 		}
 	}
 	slices.SortStableFunc(commands, func(a, b model.Command) int { return cmp.Compare(a.Phase, b.Phase) })
 	var steps []model.Command
-	for _, ofOneWorkspace := range groupBy(commands, func(c model.Command) string { return c.Args[0] + "/" + c.Args[1] }) {
-		steps = append(steps, ofOneWorkspace[0])
+	for _, inTurn := range groupBy(commands, func(c model.Command) string { return fmt.Sprint(c.Args[:2], c.Independent) }) {
+		steps = append(steps, inTurn[0])
 	}
 
 	lines := []string{"#!/bin/sh", "# Each step looks again before it acts. Make a new script for each run, until audit --check passes."}
 	lines = append(lines, kubectl.render(steps)...)
-	if left = append(left, r.Unknown...); len(left) > 0 {
-		lines = append(lines, "", "# These need time, a change of policy or a person:")
-		for _, text := range left {
-			lines = append(lines, words.Wrap("# - ", "#   ", text, 100))
-		}
-		lines = append(lines, fmt.Sprintf(`echo "This left %s; audit says what each needs."`, report.Plural(len(left), "finding")))
+	var counts []string
+	for _, group := range groupBy(left, func(f model.Finding) string { return f.Code.Name }) {
+		counts = append(counts, fmt.Sprint(len(group), " ", group[0].Code.Name))
+	}
+	if len(r.Unknown) > 0 {
+		counts = append(counts, fmt.Sprint(len(r.Unknown), " unknown"))
+	}
+	if len(counts) > 0 {
+		lines = append(lines, quote([]string{"echo", "Left for a later run, a change of policy or a person: " + strings.Join(counts, ", ") + ". Plain audit says what each needs."}))
 	}
 	_, err := fmt.Fprintln(w, strings.Join(lines, "\n"))
 	return err

@@ -7,7 +7,7 @@ const (
 	freeStack = iota
 	freePod
 	changeSpec
-	freeLock
+	freeUpdate
 	update
 )
 
@@ -47,7 +47,7 @@ var (
 
 	retry = &model.Function{Name: "retry", Phase: update, Updates: true, Steps: []string{stopIfUpdating, askForUpdate}}
 	// A Workspace that is not ready runs no update, though its Stack may name one that waits.
-	unstall = &model.Function{Name: "unstall", Phase: freePod, Steps: []string{
+	unstall = &model.Function{Name: "unstall", Phase: freeUpdate, Independent: true, Steps: []string{
 		`ready=$(KUBECTL get "workspaces.auto.pulumi.com/$2" -o 'jsonpath={.status.conditions[?(@.type=="Ready")].status}') && test "$ready" != True`,
 		deletePod,
 	}}
@@ -65,7 +65,7 @@ var (
 
 	// unlock also takes the stack's name, the time of the failure that showed the lock, and the last second
 	// in which that is fresh. Cancelling removes every lock, so it stops unless that failure is still the last.
-	unlock = &model.Function{Name: "unlock", Phase: freeLock, Updates: true, Steps: []string{
+	unlock = &model.Function{Name: "unlock", Phase: freeUpdate, Updates: true, Steps: []string{
 		`test "$(date +%s)" -le "$5"`,
 		`seen=$(KUBECTL get "stacks.pulumi.com/$2" -o 'jsonpath={.status.lastUpdate.lastResyncTime}{.status.currentUpdate}') && test "$seen" = "$4"`,
 		cancelInPod, askForUpdate, warnOfCopy,

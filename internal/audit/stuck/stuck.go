@@ -42,6 +42,11 @@ func Diagnose(w model.Workspace, node model.Node, now time.Time) (findings []mod
 			findings = append(findings, *f)
 		}
 	}
+	if len(findings) == 0 && !s.Deleting && !s.UnreadySince.IsZero() && s.evictedSince(s.UnreadySince.Add(-lossDelay)) {
+		// One attempt may fail in another way, and the next on the lock that the eviction left.
+		const fix = "Wait while the operator retries. If it has stalled, mend what status.lastUpdate.message says, and ask for an update."
+		return []model.Finding{*s.thenRetry(model.NewFinding(model.NotRecovered, s.Ref, fix, "has not been Ready since its eviction").ForAPerson())}
+	}
 	return findings
 }
 
@@ -117,7 +122,7 @@ func (s subject) lastUpdate() *model.Finding {
 	if failed == nil {
 		return nil
 	}
-	lostPod := failed.Symptom == model.CutOff || failed.Symptom == model.NoMessage
+	lostPod := failed.Symptom == model.CutOff || failed.Symptom == model.NoStack
 	// An update that failed otherwise in the next pod is the program's own affair.
 	evicted := lostPod && s.evictedSince(failed.Time.Add(-causeWindow)) ||
 		slices.ContainsFunc(s.Evictions, func(e model.Eviction) bool { return failed.Time.Sub(e.Time).Abs() < lossDelay })
@@ -138,9 +143,9 @@ func (s subject) lastUpdate() *model.Finding {
 		return s.thenRetry(s.found(model.UpdateFailed, true, "The operator stops after three retries, so ask for an update.", "had its last update cut off by an eviction"))
 	case failed.Symptom == model.CutOff:
 		return s.thenRetry(s.found(model.UpdateFailed, false, "Ask for an update.", "had its last update cut off, with no sign that disk was the cause"))
-	case failed.Symptom == model.NoMessage:
+	case failed.Symptom == model.NoStack:
 		const fix = "Its pod's log says why. Check its access token and its backend, and then ask for an update. If the operator was restarted, only the update is needed."
-		return s.thenRetry(s.found(model.BackendError, false, fix, "failed its last update with no message, as when a token has expired or the backend is down").ForAPerson())
+		return s.thenRetry(s.found(model.BackendError, false, fix, "failed its last update before it reached its stack, as when a token has expired or the backend is down").ForAPerson())
 	}
 	return nil
 }

@@ -96,9 +96,9 @@ func TestDiskIsBlamedOnlyOnEvidence(t *testing.T) {
 		want   string
 	}{
 		{reason: "the program's own error is not ours to report", w: model.Workspace{Status: failed(model.Unrecognised), Pod: old}},
-		{reason: "an expired token leaves no message", w: model.Workspace{Status: failed(model.NoMessage), Pod: old}, want: "BackendError for other, retry, by hand"},
-		{reason: "an eviction can leave none either", w: model.Workspace{Status: failed(model.NoMessage), Pod: old, Evictions: evicted(time.Hour)}, want: "UpdateFailed for disk, retry"},
-		{reason: "but not one of the day before", w: model.Workspace{Status: failed(model.NoMessage), Pod: old, Evictions: evicted(24 * time.Hour)}, want: "BackendError for other, retry, by hand"},
+		{reason: "an expired token leaves no message", w: model.Workspace{Status: failed(model.NoStack), Pod: old}, want: "BackendError for other, retry, by hand"},
+		{reason: "an eviction can leave none either", w: model.Workspace{Status: failed(model.NoStack), Pod: old, Evictions: evicted(time.Hour)}, want: "UpdateFailed for disk, retry"},
+		{reason: "but not one of the day before", w: model.Workspace{Status: failed(model.NoStack), Pod: old, Evictions: evicted(24 * time.Hour)}, want: "BackendError for other, retry, by hand"},
 		{reason: "a lost connection alone", w: model.Workspace{Status: failed(model.CutOff), Pod: old}, want: "UpdateFailed for other, retry"},
 		{reason: "with a kill for memory", w: model.Workspace{Status: killed(failed(model.CutOff), time.Hour), Pod: old}, want: "OutOfMemory for other"},
 		{reason: "or long after one", w: model.Workspace{Status: killed(failed(model.CutOff), 24*time.Hour), Pod: old}, want: "UpdateFailed for other, retry"},
@@ -115,6 +115,24 @@ func TestDiskIsBlamedOnlyOnEvidence(t *testing.T) {
 		{reason: "and says that it is for disk", w: model.Workspace{Pod: waiting(time.Hour, true)}, want: "NotStarting for disk"},
 	} {
 		if got, _ := diagnose(tc.w, tc.node); got != tc.want {
+			t.Errorf("%s: want %q, got %q", tc.reason, tc.want, got)
+		}
+	}
+}
+
+func TestAnEvictedStackIsDownUntilItIsReady(t *testing.T) {
+	otherError := &model.Failure{Time: ago(time.Minute)}
+	for _, tc := range []struct {
+		reason string
+		status model.Status
+		want   string
+	}{
+		{"a retry failed in another way", model.Status{UnreadySince: ago(time.Hour), Failed: otherError}, "NotRecovered for , retry, by hand"},
+		{"the next one runs", model.Status{UnreadySince: ago(time.Hour), Failed: otherError, Current: &model.Update{}}, "NotRecovered for , by hand"},
+		{"it has succeeded", model.Status{}, ""},
+		{"and then a later update failed", model.Status{UnreadySince: ago(2 * time.Minute), Failed: otherError}, ""},
+	} {
+		if got, _ := diagnose(model.Workspace{Status: tc.status, Pod: pod(5 * time.Minute), Evictions: evicted(20 * time.Minute)}, model.Node{}); got != tc.want {
 			t.Errorf("%s: want %q, got %q", tc.reason, tc.want, got)
 		}
 	}

@@ -178,8 +178,11 @@ func (s *sizer) sizeRequest(group []preview.Preview, isOutlier func(preview.Prev
 		d.warnings = append(d.warnings, "no install has been measured whole, so the request rests on lower bounds; the kubelet needs up to two minutes after one ends")
 	}
 
-	d.evidence = fmt.Sprintf("Use was at most %s in %s, and %s in %d%% of them. This adds headroom",
-		words.Amount(highest), report.Plural(len(totals), "workspace"), words.Amount(typical), typicalPercentile)
+	d.evidence = fmt.Sprintf("Use was at most %s in %s", words.Amount(highest), report.Plural(len(totals), "workspace"))
+	if typical < highest {
+		d.evidence += fmt.Sprintf(", and %s in %d%% of them", words.Amount(typical), typicalPercentile)
+	}
+	d.evidence += ". This adds headroom"
 	if s.scarcity >= headroom {
 		d.evidence += fmt.Sprintf(", and allows for the scheduler counting %.1f times the room that the nodes had. With that disk reserved in the kubelet, less would do", s.scarcity)
 	}

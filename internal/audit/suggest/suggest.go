@@ -65,7 +65,8 @@ func Policy(snapshot *model.Snapshot, given *policy.Policy, o Options) (result S
 		return result, err
 	}
 	s.members = slices.DeleteFunc(preview.All(snapshot, s.policy), func(v preview.Preview) bool { return v.Skipped })
-	measured := len(s.namesOf(func(v preview.Preview) bool { return v.Use != nil }))
+	// Those that have yet to install count only if there are no others.
+	measured := cmp.Or(len(s.namesOf(preview.Preview.Installed)), len(s.namesOf(func(v preview.Preview) bool { return v.Use != nil })))
 	if measured == 0 && !slices.ContainsFunc(s.members, evictedByPolicy) {
 		return result, errors.New("cannot suggest a policy, as nothing was measured: " + s.whyNothingMeasured())
 	}
@@ -151,9 +152,11 @@ func (s *sizer) review(suggested, given *policy.Policy) (warnings []string, harm
 	if s.snapshot.Namespace != "" {
 		add([]string{s.snapshot.Namespace}, "only namespace %s was measured, but the sizes apply wherever this policy does")
 	}
-	if object.Absent(object.Lookup(suggested.Document, "release")) && suggested.Rollout == policy.OnChange {
+	switch {
+	case !slices.ContainsFunc(s.members, func(v preview.Preview) bool { return v.HasRecord }):
+	case object.Absent(object.Lookup(suggested.Document, "release")) && suggested.Rollout == policy.OnChange:
 		warnings = append(warnings, "behind Crossplane and Kratix, workspaces that exist keep their sizes until they change; to give them these now, add release: [{percent: 100}]")
-	} else {
+	default:
 		warnings = append(warnings, "each Stack that this policy's rollout or release list reaches runs pulumi up as soon as its sizes change")
 	}
 
