@@ -60,10 +60,10 @@ generate: ## Generate the input CRD from the policy's Go types
 verify: upstream lint test render xpkg e2e ## Run everything that CI runs
 
 render-crossplane: ## Render the Composition in EXAMPLE without Docker
-	@example/render $(or $(EXAMPLE),example/crossplane) $(ARGS)
+	@example/render $(or $(EXAMPLE),example/crossplane) $(FLAGS)
 
 render-kratix: ## Run the Promise in EXAMPLE on its sample request, without Kratix
-	@example/render $(or $(EXAMPLE),example/kratix) $(ARGS)
+	@example/render $(or $(EXAMPLE),example/kratix) $(FLAGS)
 
 render: ## Run the examples through Crossplane, kustomize and Helm, and compare with expected.yaml
 	@$(GET) crossplane crossplane-core function-environment-configs function-go-templating kustomize helm helm3 yq >/dev/null

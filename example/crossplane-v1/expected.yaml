@@ -9,6 +9,8 @@ spec:
     kind: Object
     name: legacy-website-8e5fc89deb61
 status:
+  claimConditionTypes:
+  - WorkspaceSettings
   conditions:
   - lastTransitionTime: "2024-01-01T00:00:00Z"
     reason: WatchCircuitClosed
@@ -19,6 +21,10 @@ status:
     reason: Applied
     status: "True"
     type: WorkspaceDefaults
+  - lastTransitionTime: "2024-01-01T00:00:00Z"
+    reason: NoWarnings
+    status: "True"
+    type: WorkspaceSettings
   - lastTransitionTime: "2024-01-01T00:00:00Z"
     reason: ReconcileSuccess
     status: "True"

@@ -17,7 +17,7 @@ status:
     status: "True"
     type: Responsive
   - lastTransitionTime: "2024-01-01T00:00:00Z"
-    message: 'Policy from the step''s input: 1 workspace requesting 4Gi of disk.'
+    message: 'Policy from the built-in values: 1 workspace requesting 4Gi of disk.'
     reason: Applied
     status: "True"
     type: WorkspaceDefaults

@@ -42,7 +42,7 @@ spec:
       expression: |-
         [
           variables.profile0,
-          {"name": "", "request": "4Gi", "limit": "8Gi", "emptyDirSizeLimit": "6Gi"}
+          {"name": "", "request": "4Gi", "limit": "none", "emptyDirSizeLimit": "none"}
         ].filter(profile, size(profile) > 0)[0]
     # The container that gets the request and the limit.
     - name: workspace

@@ -6,7 +6,7 @@ metadata:
   name: website
   namespace: team-a
   annotations:
-    workspacedefaults.fn.crossplane.io/applied: "{\"v\":1,\"spec\":\"c2104249b36775c6c5382af68ea0f450\",\"by\":\"decorate\",\"added\":[[\"spec\",\"workspaceTemplate\",\"spec\",\"podTemplate\",\"spec\",\"containers\",{\"name\":\"pulumi\"},\"resources\",\"requests\",\"ephemeral-storage\"],[\"spec\",\"workspaceTemplate\",\"spec\",\"podTemplate\",\"spec\",\"containers\",{\"name\":\"pulumi\"},\"resources\",\"limits\",\"ephemeral-storage\"],[\"spec\",\"workspaceTemplate\",\"spec\",\"podTemplate\",\"spec\",\"volumes\",{\"name\":\"share\"},\"emptyDir\",\"sizeLimit\"]]}"
+    workspacedefaults.fn.crossplane.io/applied: '{"v":1,"spec":"c2104249b36775c6c5382af68ea0f450","by":"decorate","added":[["spec","workspaceTemplate","spec","podTemplate","spec","containers",{"name":"pulumi"},"resources","requests","ephemeral-storage"],["spec","workspaceTemplate","spec","podTemplate","spec","containers",{"name":"pulumi"},"resources","limits","ephemeral-storage"],["spec","workspaceTemplate","spec","podTemplate","spec","volumes",{"name":"share"},"emptyDir","sizeLimit"]]}'
 spec:
   stack: website-dev
   projectRepo: https://github.com/pulumi/examples

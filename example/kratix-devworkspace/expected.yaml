@@ -12,18 +12,9 @@
 #         holds: []
 #         message: 1 workspace requesting 2Gi of disk
 #         notes: []
-#         record:
-#         - added:
-#           - path: spec.template.components[name=tools].attributes.container-overrides.resources.requests.ephemeral-storage
-#             size: 2Gi
-#           - path: spec.template.components[name=projects].volume.size
-#             size: 15Gi
-#           decorated: adce682956afab7247d6df9e66960ac3
-#           spec: 946ba17494be87ecc0edfa1c838adaef
-#           workspace: DevWorkspace/team-a/review
 #         warnings: []
 #         workspaces: 1
-#     version: 1
+#     version: 2
 #     warnings: []
 #     workspaces: 1
 ---
@@ -34,7 +25,7 @@ metadata:
   name: review
   namespace: team-a
   annotations:
-    workspacedefaults.fn.crossplane.io/applied: "{\"v\":1,\"spec\":\"946ba17494be87ecc0edfa1c838adaef\",\"by\":\"kratix\",\"added\":[[\"spec\",\"template\",\"components\",{\"name\":\"tools\"},\"attributes\",\"container-overrides\",\"resources\",\"requests\",\"ephemeral-storage\"],[\"spec\",\"template\",\"components\",{\"name\":\"projects\"},\"volume\",\"size\"]]}"
+    workspacedefaults.fn.crossplane.io/applied: '{"v":1,"spec":"946ba17494be87ecc0edfa1c838adaef","by":"kratix","added":[["spec","template","components",{"name":"tools"},"attributes","container-overrides","resources","requests","ephemeral-storage"],["spec","template","components",{"name":"projects"},"volume","size"]]}'
 spec:
   started: true
   template:

@@ -1,31 +1,20 @@
 # /kratix/metadata/status.yaml
 #   workspaceDefaults:
-#     diskRequested: 3Gi
+#     diskRequested: 4Gi
 #     held: 0
 #     holds: []
-#     message: 1 workspace requesting 3Gi of disk
+#     message: 1 workspace requesting 4Gi of disk
 #     notes: []
 #     pipelines:
 #       configure:
-#         diskRequested: 3Gi
+#         diskRequested: 4Gi
 #         held: 0
 #         holds: []
-#         message: 1 workspace requesting 3Gi of disk
+#         message: 1 workspace requesting 4Gi of disk
 #         notes: []
-#         record:
-#         - added:
-#           - path: spec.workspaceTemplate.spec.podTemplate.spec.containers[name=pulumi].resources.requests.ephemeral-storage
-#             size: 3Gi
-#           - path: spec.workspaceTemplate.spec.podTemplate.spec.containers[name=pulumi].resources.limits.ephemeral-storage
-#             size: 6Gi
-#           - path: spec.workspaceTemplate.spec.podTemplate.spec.volumes[name=share].emptyDir.sizeLimit
-#             size: 5Gi
-#           decorated: 9f306aec887840899d2d92eacb805149
-#           spec: c2ceeef637680b5a0643e4102d483e5f
-#           workspace: Stack/team-a/website
 #         warnings: []
 #         workspaces: 1
-#     version: 1
+#     version: 2
 #     warnings: []
 #     workspaces: 1
 ---
@@ -36,7 +25,7 @@ metadata:
   name: website
   namespace: team-a
   annotations:
-    workspacedefaults.fn.crossplane.io/applied: "{\"v\":1,\"spec\":\"c2ceeef637680b5a0643e4102d483e5f\",\"by\":\"kratix\",\"added\":[[\"spec\",\"workspaceTemplate\",\"spec\",\"podTemplate\",\"spec\",\"containers\",{\"name\":\"pulumi\"},\"resources\",\"requests\",\"ephemeral-storage\"],[\"spec\",\"workspaceTemplate\",\"spec\",\"podTemplate\",\"spec\",\"containers\",{\"name\":\"pulumi\"},\"resources\",\"limits\",\"ephemeral-storage\"],[\"spec\",\"workspaceTemplate\",\"spec\",\"podTemplate\",\"spec\",\"volumes\",{\"name\":\"share\"},\"emptyDir\",\"sizeLimit\"]]}"
+    workspacedefaults.fn.crossplane.io/applied: '{"v":1,"spec":"c2ceeef637680b5a0643e4102d483e5f","by":"kratix","added":[["spec","workspaceTemplate","spec","podTemplate","spec","containers",{"name":"pulumi"},"resources","requests","ephemeral-storage"],["spec","workspaceTemplate","spec","podTemplate","spec","containers",{"name":"pulumi"},"resources","limits","ephemeral-storage"],["spec","workspaceTemplate","spec","podTemplate","spec","volumes",{"name":"share"},"emptyDir","sizeLimit"]]}'
 spec:
   stack: team-a-website
   projectRepo: https://github.com/pulumi/examples
@@ -57,10 +46,10 @@ spec:
           - name: pulumi
             resources:
               requests:
-                ephemeral-storage: 3Gi
+                ephemeral-storage: 4Gi
               limits:
-                ephemeral-storage: 6Gi
+                ephemeral-storage: 8Gi
           volumes:
           - name: share
             emptyDir:
-              sizeLimit: 5Gi
+              sizeLimit: 6Gi
