@@ -98,7 +98,7 @@ func (t readOnly) RoundTrip(post *http.Request) (*http.Response, error) {
 	default:
 		return response, nil
 	}
-	response.Body.Close()
+	_ = response.Body.Close() // The status is the error.
 	return nil, err
 }
 
