@@ -107,10 +107,10 @@ func TestManualInAnIncident(t *testing.T) {
 		if err := os.Remove(taken); err != nil {
 			t.Fatal(err)
 		}
-		r.repeat(commands[1])
+		r.mustRun(commands[1])
+		r.mustRun(commands[2])
 
 		fleet.expect("Admission changes no Stack.", nil, nil)
-		r.awaitMeasured(len(readersStacks))
 		r.expectPods("a request and no cap", requestOnly)
 	})
 }
@@ -130,14 +130,13 @@ func (r *reader) followCalmPath() {
 
 	r.follow(gettingStarted, "## Install")
 	r.follow(gettingStarted, "### 1. Add the step")
-	r.follow(gettingStarted, "### 2. Size it")
 	fleet.expect("Adding the step runs no pulumi up.", nil, nil)
 	r.expectPods("no sizes", noSizes)
 
+	r.follow(gettingStarted, "### 2. Size it")
 	r.follow(gettingStarted, "### 3. Release it")
 	fleet.expect("A release runs pulumi up once.", each(1, "billing", "orders"), nil)
 	r.expectPods("a request and no cap", requestOnly)
-
 	r.mustRun("function-workspace-defaults explain --check policy.yaml " + r.host.file)
 
 	r.follow(gettingStarted, "### 4. Turn on alerts")
@@ -157,24 +156,27 @@ func (r *reader) followCalmPath() {
 // backOut follows both ways to remove the step. Admission stays, and goes on sizing the pods.
 func (r *reader) backOut(fleet liveFleet) {
 	const page, heading = "rollout.md", "## Back out"
+	all := []string{"billing", "orders"}
 	bare := map[string]string{"billing": "0 0 none", "orders": "0 0 none"}
 
 	r.applyWithoutStep("")
-	fleet.expect("Removing the step takes the sizes away.", each(1, "billing", "orders"), bare)
+	fleet.expect("Removing the step takes the sizes away.", each(1, all...), bare)
 	if err := r.operate(r.t.Context()); !apierrors.IsInvalid(err) {
 		r.t.Fatalf("the recipes are needless unless the operator is now refused, but got %v", err)
 	}
-	for name := range readersStacks {
+	for _, name := range all {
 		r.mustRun(strings.ReplaceAll(r.commands(page, heading)[0], "billing", name))
 	}
 	r.awaitOperator()
 
 	r.follow(gettingStarted, "### 3. Release it")
-	fleet.expect("The step can come back.", each(1, "billing", "orders"), nil)
+	fleet.expect("The step can come back.", each(1, all...), nil)
 	r.awaitOperator()
 
-	r.applyWithoutStep(r.host.addToSpec(r.blocks(page, heading, "yaml")[0]))
-	fleet.expect("One edit takes the sizes away.", each(1, "billing", "orders"), bare)
+	// The page indents the block, as part of a list.
+	fields := strings.ReplaceAll(strings.TrimSpace(r.blocks(page, heading, "yaml")[0]), "\n   ", "\n")
+	r.applyWithoutStep(r.host.addToSpec(fields))
+	fleet.expect("One edit takes the sizes away.", each(1, all...), bare)
 	r.awaitOperator()
 	r.expectPods("admission's sizes", allSizes)
 	r.repeat("function-workspace-defaults audit --check")
@@ -260,6 +262,7 @@ func (r *reader) commands(page, heading string) (commands []string) {
 		"make push examples", "make examples",
 		"--for 1h ", "--for 2s ",
 		"--for 24h ", "--for 2s ",
+		"sleep 30", "sleep 2",
 	)
 	for _, block := range r.blocks(page, heading, "shell") {
 		if r.host.other == "" || !strings.Contains(block, r.host.other) {
@@ -291,16 +294,14 @@ func (r *reader) repeat(commands string) {
 	})
 }
 
-func (r *reader) mustRun(commands string) []byte {
+func (r *reader) mustRun(commands string) {
 	r.t.Helper()
-	out := tools.Output(r.t, r.shell(commands))
-	r.t.Logf("%s\n%s", commands, out)
-	return out
+	r.t.Logf("%s\n%s", commands, tools.Output(r.t, r.shell(commands)))
 }
 
 func (r *reader) shell(commands string) *exec.Cmd {
 	path := []string{r.dir, filepath.Dir(tools.Path(r.t, "kubectl")), filepath.Dir(tools.Path(r.t, "yq")), os.Getenv("PATH")}
-	cmd := exec.Command("bash", "-euo", "pipefail", "-c", commands)
+	cmd := exec.Command("timeout", "10m", "bash", "-euo", "pipefail", "-c", commands)
 	cmd.Dir = r.dir
 	cmd.Env = slices.Concat(r.Kubectl(r.t).Env, []string{"GOBIN=" + r.dir, "PATH=" + strings.Join(path, ":")})
 	return cmd
@@ -317,7 +318,7 @@ kubectl -n team-a get infrastructures -o yaml | revision=$(yq .metadata.name <<<
 	tools.Eventually(r.t, "Crossplane to compose", func(context.Context) (bool, error) { return r.shell(done).Run() == nil, nil })
 }
 
-// expectPods waits until each of the reader's Stacks has a pod with such sizes.
+// expectPods waits until each of readersStacks has a pod with such sizes, and is measured.
 func (r *reader) expectPods(what string, sizes *regexp.Regexp) {
 	r.t.Helper()
 	tools.Eventually(r.t, "every pod to have "+what, func(ctx context.Context) (bool, error) {
