@@ -33,7 +33,8 @@ func TestReadme(t *testing.T) {
 	readme := string(tools.ReadFile(t, tools.InCheckout(t, "README.md")))
 	var want map[string]any
 	decodeYAML(t, regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(readme)[1], &want)
-	t.Setenv("PRODUCT_BINARY", tools.Product(t))
+	// A reader has no binary yet, so the targets must build one.
+	t.Setenv("PRODUCT_BINARY", "")
 	for _, target := range []string{"render-crossplane", "render-kratix"} {
 		if !strings.Contains(readme, "\nmake "+target) {
 			t.Errorf("the README does not show make %s", target)
