@@ -17,7 +17,7 @@ func mayTakeRequest(v preview.Preview) bool {
 }
 
 // isWellObserved reports whether a workspace was measured for long enough to lower its request.
-func isWellObserved(v preview.Preview) bool { return v.Installed() && v.Use.Observed >= leastObserved }
+func isWellObserved(w model.Workspace) bool { return w.Installed() && w.Use.Observed >= leastObserved }
 
 // raisesItsCaps reports whether a workspace's own request is above the policy's, which raises its caps by as much.
 func raisesItsCaps(v preview.Preview) bool {

@@ -202,7 +202,7 @@ func floorOf(group []preview.Preview, whole bool) (floor int64, reason string) {
 		case held <= floor:
 		case evictedByPolicy(v):
 			floor, reason = held, "a cap has evicted "+v.String()+", so its samples have missed its peak"
-		case mayTakeRequest(v) && !isWellObserved(v):
+		case mayTakeRequest(v) && !isWellObserved(v.Workspace):
 			floor, reason = held, fmt.Sprintf("%s was measured for under %s; use --for or --prometheus", v.Ref, words.Span(leastObserved))
 		}
 	}

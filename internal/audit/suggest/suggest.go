@@ -88,7 +88,9 @@ func Policy(snapshot *model.Snapshot, given *policy.Policy, o Options) (result S
 	}
 	basis := fmt.Sprintf("Sized from the use of %d of %s, in %s. %s", measured, report.Plural(len(snapshot.Workspaces), "workspace"), report.Plural(snapshot.Samples, "sample"), snapshot.History)
 	result.Text = append([]byte(comment(basis)+"\n"), s.draft.encode()...)
-	warnings, harm := s.review(suggested, given)
+	result.Warnings = append(result.Warnings, s.caveats(suggested)...)
+	// The sizer's previews can be freed before the review makes its own.
+	warnings, harm := review(snapshot, given, suggested)
 	result.Warnings, result.Harm = append(result.Warnings, warnings...), harm
 	return result, nil
 }
@@ -134,11 +136,8 @@ func (s *sizer) whyNothingMeasured() string {
 	return "no workspace has a running pod; use --for to sample while updates run"
 }
 
-// review judges the suggestion. It says what will fall, wait or fail under it.
-func (s *sizer) review(suggested, given *policy.Policy) (warnings []string, harm error) {
-	r := check.Report(s.snapshot, suggested)
-	cuts, harm := s.cuts(r, given)
-	warnings = slices.Concat(report.Shorten(r.Unknown), r.Notes, cuts)
+// caveats says what a suggestion could not know, and what it takes to apply it.
+func (s *sizer) caveats(suggested *policy.Policy) (warnings []string) {
 	add := func(names []string, format string) {
 		if len(names) > 0 {
 			warnings = append(warnings, fmt.Sprintf(format, words.Some(names)))
@@ -159,7 +158,14 @@ func (s *sizer) review(suggested, given *policy.Policy) (warnings []string, harm
 	default:
 		warnings = append(warnings, "each Stack that this policy's rollout or release list reaches runs pulumi up as soon as its sizes change")
 	}
+	return warnings
+}
 
+// review judges a suggestion. It says what will fall, wait or fail under it.
+func review(snapshot *model.Snapshot, given, suggested *policy.Policy) (warnings []string, harm error) {
+	r := check.Report(snapshot, suggested)
+	lowered, harm := cuts(snapshot, given, r)
+	warnings = slices.Concat(report.Shorten(r.Unknown), r.Notes, lowered)
 	for _, f := range r.Findings {
 		if f.Code == model.WouldNotFit {
 			warnings = append(warnings, "the fleet "+f.Message+". "+strings.TrimSuffix(f.Fix, "."))
@@ -172,24 +178,24 @@ func (s *sizer) review(suggested, given *policy.Policy) (warnings []string, harm
 
 // cuts names each size that the suggestion lowers. It returns an error if neither the given policy nor
 // enough samples ask for one of them, as when the policy in force was not given.
-func (s *sizer) cuts(r *model.Report, given *policy.Policy) (sentences []string, harm error) {
+func cuts(snapshot *model.Snapshot, given *policy.Policy, r *model.Report) (sentences []string, harm error) {
 	rows, names := map[model.Ref]model.WorkspaceRow{}, map[string][]string{}
 	for _, w := range r.Workspaces {
 		rows[w.Ref] = w
 	}
-	for _, v := range s.members {
-		next := rows[v.Ref].Policy.Set()
-		for at, now := range rows[v.Ref].Set() {
+	for _, w := range snapshot.Workspaces {
+		next := rows[w.Ref].Policy.Set()
+		for at, now := range rows[w.Ref].Set() {
 			if next[at] == 0 || next[at] >= now {
 				continue
 			}
 			cut := fmt.Sprintf("lowers the %s from %s to %s for ", at, words.Size(now), words.Size(next[at]))
-			names[cut] = append(names[cut], v.String())
-			if harm != nil || at.Field == plan.Request && isWellObserved(v) {
+			names[cut] = append(names[cut], w.String())
+			if harm != nil || at.Field == plan.Request && isWellObserved(w) {
 				continue
 			}
-			if size, _ := preview.Lookup(preview.Of(s.snapshot, v.Workspace, given).Defaults, at.Field); size.Layer == plan.BuiltIn {
-				harm = fmt.Errorf("do not use this policy as it is, as it %s%s. Pass the policy in force with --policy, and name that size in it", cut, v.Ref)
+			if size, _ := preview.Lookup(preview.Of(snapshot, w, given).Defaults, at.Field); size.Layer == plan.BuiltIn {
+				harm = fmt.Errorf("do not use this policy as it is, as it %s%s. Pass the policy in force with --policy, and name that size in it", cut, w.Ref)
 			}
 		}
 	}
