@@ -48,6 +48,14 @@ func TestSizesSetByHand(t *testing.T) {
 			immediate, managedBy(inPod(inContainer(ownsLimit), ownsShare), inPod(inContainer(ownsRequest))), sizedPod("5Gi", "8Gi", "6Gi"),
 			outcome{Applied, "request 5Gi, limit 9Gi, share size limit 7Gi", byHand}, 2,
 		},
+		"An edit of our limit leaves our request, or the pod would request it all.": {
+			immediate, managedBy(inPod(inContainer(ownsRequest), ownsShare), inPod(inContainer(ownsLimit))), sizedPod("4Gi", "20Gi", "6Gi"),
+			outcome{Applied, "request 4Gi, limit 20Gi, share size limit 20Gi", byHand}, 2,
+		},
+		"Unless that is now too large.": {
+			immediate, managedBy(inPod(inContainer(ownsRequest), ownsShare), inPod(inContainer(ownsLimit))), sizedPod("4Gi", "2Gi", "6Gi"),
+			outcome{Applied, "limit 2Gi, share size limit 2Gi", byHand}, 1,
+		},
 		"A hold that does it no harm goes on.": {
 			onChange, managedBy(inPod(inContainer(ownsLimit), ownsShare), inPod(inContainer(ownsRequest))), sizedPod("5Gi", "8Gi", "6Gi"),
 			outcome{Held, "request 5Gi, limit 8Gi, share size limit 6Gi", byHand}, 2,

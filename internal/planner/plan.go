@@ -63,7 +63,7 @@ func planToday(t Target, p *policy.Policy, w apply.Workspace) Result {
 	}
 	var earlier *storage.Caps
 	if w.Exists() && w.Kind != nil {
-		earlier = w.Kind.Caps(w.Previous)
+		earlier = w.Kind.Caps(w.Previous, w.SizesByHand)
 	}
 	r := t.decide(p, earlier)
 	r.Plan = withPlaceholders(r, w)

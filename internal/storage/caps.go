@@ -11,6 +11,8 @@ const notForExisting = "a workspace that exists gets a cap only if the policy na
 type Caps struct {
 	Limit      int64
 	SizeLimits map[string]int64
+	// LimitEdited says that someone has set the limit by hand, beside a request of ours.
+	LimitEdited bool
 }
 
 // WithoutBuiltInCaps returns the sizes for admission, which reaches every running workspace.

@@ -99,7 +99,7 @@ func (s Sizing) ForEmptyDir(name string, own Size) Choice {
 func Decide(p *plan.Plan, pod plan.Pod, d Defaults) Sizing {
 	decorated := pod.Clone()
 	primary := decorated.Container(pod.Primary)
-	request := decideRequest(*primary, d.Request)
+	request := decideRequest(*primary, d.Request, d.Earlier != nil && d.Earlier.LimitEdited)
 	primary.Request = request.Size
 
 	// The caps rise by as much as the pod requests over the default.
@@ -128,11 +128,14 @@ func Decide(p *plan.Plan, pod plan.Pod, d Defaults) Sizing {
 	return sizing
 }
 
-// decideRequest adds a request only to a container with neither a request nor a limit.
-func decideRequest(own plan.Container, d Default) Choice {
+// decideRequest adds a request only to a container with neither a request nor a limit. Ours
+// stays beside a limit that was edited, or the pod would come to request all of that.
+func decideRequest(own plan.Container, d Default, limitEdited bool) Choice {
 	switch {
 	case own.Request.Set:
 		return keep(own.Request)
+	case limitEdited && d.Set && own.Limit.Bytes >= d.Bytes:
+		return d.add(d.Bytes, "only its limit was set by hand")
 	case own.Limit.Set:
 		return d.skip("Kubernetes takes the object's own limit as its request")
 	case !d.Set:

@@ -1,6 +1,8 @@
 package pulumi
 
 import (
+	"slices"
+
 	"github.com/workspace-defaults/function-workspace-defaults/internal/kinds/pulumi/template"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/object"
 	"github.com/workspace-defaults/function-workspace-defaults/internal/record"
@@ -23,7 +25,7 @@ func (k *Kind) Equivalent(a, b object.Node) bool {
 }
 
 // Caps returns the caps that we last gave a workspace. Without a record, any in our places count.
-func (k *Kind) Caps(previous record.Previous) *storage.Caps {
+func (k *Kind) Caps(previous record.Previous, sizesByHand []object.Path) *storage.Caps {
 	ours := func(path object.Path) int64 {
 		if previous.Record.HasPaths() && !previous.Record.Lists(path) {
 			return 0
@@ -31,6 +33,7 @@ func (k *Kind) Caps(previous record.Previous) *storage.Caps {
 		return storage.ReadSize(object.Read(path.Find(previous.Shipped))).Bytes
 	}
 	caps := &storage.Caps{Limit: ours(k.limit), SizeLimits: map[string]int64{}}
+	caps.LimitEdited = slices.ContainsFunc(sizesByHand, k.limit.Equal) && previous.Record.HasPaths() && previous.Record.Lists(k.request)
 	for _, volume := range object.Read(previous.Shipped).Follow(k.pod).Field("volumes").Entries() {
 		caps.SizeLimits[volume.Name] = ours(sizeLimitPath(k.pod, volume))
 	}
