@@ -107,7 +107,10 @@ func checkV1Example(t *testing.T, c controlPlane) {
 	claim := example(t, "crossplane-v1/claim.yaml")[0]
 	f := newLiveFleet(t, c.Cluster, claim.GetNamespace())
 	c.MustApply(t, claim)
-	tools.Output(t, c.Kubectl(t, "wait", "infrastructureclaim/"+claim.GetName(), "--namespace", f.namespace, "--for=condition=Ready", "--timeout=5m"))
+	if ours := c.awaitClaimCondition(t, claim); ours.Status != metav1.ConditionTrue {
+		t.Errorf("want the claim to have no warning, got %+v", ours)
+	}
+	tools.Eventually(t, "the claim's Stack", func(context.Context) (bool, error) { return len(f.stacks()) > 0, nil })
 	f.expect("The claim's Stack has the defaults from the start.", each(1, claim.GetName()), map[string]string{claim.GetName(): "4Gi 8Gi 6Gi"})
 
 	f.patch(claim.GetName(), moreDisk)()
@@ -132,16 +135,23 @@ func checkClaimWarning(t *testing.T, c controlPlane) {
 	claim.SetNamespace(namespace)
 	c.MustApply(t, claim)
 
-	// Crossplane gives a claim its composite's conditions before it calls the claim Ready.
-	tools.Output(t, c.Kubectl(t, "wait", "infrastructureclaim/"+claim.GetName(), "--namespace", namespace, "--for=condition=Ready", "--timeout=5m"))
-	live, err := c.Get(t.Context(), claim)
-	if err != nil {
-		t.Fatal(err)
-	}
-	ours := meta.FindStatusCondition(conditionsOf(t, live), "WorkspaceSettings")
-	if ours == nil || ours.Status != metav1.ConditionFalse || !strings.Contains(ours.Message, "RequestAboveLimit") || strings.Contains(ours.Message, namespace) {
+	ours := c.awaitClaimCondition(t, claim)
+	if ours.Status != metav1.ConditionFalse || !strings.Contains(ours.Message, "RequestAboveLimit") || strings.Contains(ours.Message, namespace) {
 		t.Errorf("want the claim to say that a request is above its limit, and to name no object, got %+v", ours)
 	}
+}
+
+func (c controlPlane) awaitClaimCondition(t *testing.T, claim *unstructured.Unstructured) (ours *metav1.Condition) {
+	t.Helper()
+	tools.Eventually(t, "the claim's condition", func(ctx context.Context) (bool, error) {
+		live, err := c.Get(ctx, claim)
+		if err != nil {
+			return false, err
+		}
+		ours = meta.FindStatusCondition(conditionsOf(t, live), "WorkspaceSettings")
+		return ours != nil, nil
+	})
+	return ours
 }
 
 // An objectStep is one state of a Composition that has one Object, with the Stack "app" in it.
@@ -167,7 +177,7 @@ func (s objectStep) composition(t *testing.T, name string) *unstructured.Unstruc
 	template := fmt.Sprintf(`
 apiVersion: kubernetes.crossplane.io/v1alpha2
 kind: Object
-metadata: {name: %[1]s, annotations: {gotemplating.fn.crossplane.io/composition-resource-name: stack, gotemplating.fn.crossplane.io/ready: "True"}}
+metadata: {name: %[1]s, annotations: {gotemplating.fn.crossplane.io/composition-resource-name: stack}}
 spec:
   managementPolicies: %[2]s
   forProvider:
@@ -187,39 +197,38 @@ spec:
 
 func checkObjects(t *testing.T, c controlPlane, serverSide bool) {
 	const (
-		hold      = "rollout: OnChange"
 		all       = "4Gi 8Gi 6Gi"
 		container = "{podTemplate: {spec: {containers: [{name: pulumi, image: example}]}}}"
 		limit     = "/spec/workspaceTemplate/spec/podTemplate/spec/containers/0/resources/limits/ephemeral-storage"
 	)
-	created := objectStep{reason: "A new Stack has the defaults.", policy: hold, changed: 1, sizes: all}
+	created := objectStep{reason: "A new Stack has the defaults.", policy: noInput, changed: 1, sizes: all}
 	histories := map[string][]objectStep{
 		"renamed": {
 			created,
-			{reason: "Another name is a new Stack.", policy: hold, name: "other", changed: 1, sizes: all},
+			{reason: "Another name is a new Stack.", policy: noInput, name: "other", changed: 1, sizes: all},
 		},
 		"update-only": {
 			created,
-			{reason: "An Object that may no longer create its Stack keeps the sizes.", policy: hold, management: "[Observe, Update]", sizes: all},
-			{reason: "So does its next change.", policy: hold, management: "[Observe, Update]", branch: "next", changed: 1, sizes: all},
+			{reason: "An Object that may no longer create its Stack keeps the sizes.", policy: noInput, management: "[Observe, Update]", sizes: all},
+			{reason: "So does its next change.", policy: noInput, management: "[Observe, Update]", branch: "next", changed: 1, sizes: all},
 		},
 		"step-added": {
 			{reason: "The Stack exists before the step does.", workspace: container, changed: 1},
 			{reason: "The operator gives its container empty resources.", workspace: container, finalize: true, changed: 1},
-			{reason: "Adding the step re-runs nothing.", workspace: container, policy: hold, sizes: "0 0 none"},
-			{reason: "Its next change brings a request.", workspace: container, policy: hold, branch: "next", changed: 1, sizes: "4Gi 0 none"},
+			{reason: "Adding the step re-runs nothing.", workspace: container, policy: noInput, sizes: "0 0 none"},
+			{reason: "Its next change brings a request.", workspace: container, policy: noInput, branch: "next", changed: 1, sizes: "4Gi 0 none"},
 		},
 		"more-disk": {
 			created,
-			{reason: "Our sizes give way to a patch.", policy: hold, patch: moreDisk, changed: 2, sizes: "12Gi 24Gi 24Gi"},
+			{reason: "Our sizes give way to a patch.", policy: noInput, patch: moreDisk, changed: 2, sizes: "12Gi 24Gi 24Gi"},
 		},
 	}
 	// With server-side apply, the provider puts back what it owns before any function has seen the edit.
 	if !serverSide {
 		histories["limit-edited"] = []objectStep{
 			created,
-			{reason: "An edit of our limit stands.", policy: hold, patch: "[{op: replace, path: " + limit + ", value: 20Gi}]", changed: 1, sizes: "4Gi 20Gi 6Gi"},
-			{reason: "It outlasts the next change.", policy: hold, branch: "next", changed: 1, sizes: "4Gi 20Gi 20Gi"},
+			{reason: "An edit of our limit stands.", policy: noInput, patch: "[{op: replace, path: " + limit + ", value: 20Gi}]", changed: 1, sizes: "4Gi 20Gi 6Gi"},
+			{reason: "It outlasts the next change.", policy: noInput, branch: "next", changed: 1, sizes: "4Gi 20Gi 20Gi"},
 		}
 	}
 	for name, steps := range histories {

@@ -62,10 +62,10 @@ type rolloutStep struct {
 // checkRollout follows the procedures of docs/rollout.md, and counts the Stacks' generations.
 func checkRollout(t *testing.T, c controlPlane) {
 	const (
-		requests = "rollout: OnChange\ndefaults: {storage: {request: 3Gi, limit: none, emptyDirSizeLimit: none}}\n"
-		caps     = "rollout: OnChange\ndefaults: {storage: {request: 3Gi}}\n"
+		requests = "defaults: {storage: {request: 3Gi}}\n"
+		caps     = "defaults: {storage: {request: 3Gi, limit: 8Gi, emptyDirSizeLimit: 6Gi}}\n"
 		large    = caps + "profiles: [{name: large, match: {names: [billing]}, storage: {request: 12Gi, limit: 24Gi, emptyDirSizeLimit: 20Gi}}]\n"
-		skip     = "rollout: OnChange\nprofiles: [{name: all, skip: true}]\n"
+		skip     = "profiles: [{name: all, skip: true}]\n"
 		all      = "release: [{percent: 100}]"
 
 		container = "/spec/workspaceTemplate/spec/podTemplate/spec/containers/0"
@@ -110,16 +110,19 @@ func checkRollout(t *testing.T, c controlPlane) {
 
 		{reason: "Backing out starts with no change.", policy: skip, condition: "6 held"},
 		{
-			reason: "A release withdraws the defaults, in two applies from an empty emptyDir.", policy: skip + all, condition: `Stack "docs": containers[name=pulumi] stays`,
-			changed: map[string]int64{"api": 1, "billing": 1, "cache": 1, "docs": 1, "events": 1, "scratch": 2},
-			stuck:   []string{"api", "billing", "cache", "events", "scratch"},
+			reason: "A release withdraws the defaults in one update, and the operator can go on.", policy: skip + all,
+			changed: each(1, "api", "billing", "cache", "docs", "events", "scratch"),
 			sizes:   map[string]string{"api": "0 0 none", "cache": "20Gi 30Gi none", "docs": "5Gi 0 none", "scratch": "0 0 none"},
 		},
 		{
 			reason: "The step takes back the fields that were edited by hand.", policy: skip + all,
-			byHand: f.forgetOtherManagers("docs"), stuck: []string{"docs"}, changed: each(1, "docs"), sizes: map[string]string{"docs": "0 0 none"},
+			byHand: f.forgetOtherManagers("docs"), changed: each(1, "docs"), sizes: map[string]string{"docs": "0 0 none"},
 		},
-		{reason: "Removing the step then re-runs nothing."},
+		{
+			reason:  "Removing the step, with no edit of the generator, needs each Workspace deleted.",
+			changed: each(1, "api", "billing", "cache", "docs", "events", "scratch"),
+			stuck:   []string{"api", "billing", "cache", "docs", "events", "scratch"},
+		},
 		{reason: "Later applies work.", branch: "last", changed: each(1, "api")},
 	})
 }
