@@ -102,7 +102,7 @@ func (c controlPlane) switchToServerSideApply(t *testing.T) {
 	})
 }
 
-// checkV1Example makes the example's claim, and then needs more disk now, as docs/troubleshooting.md has it.
+// checkV1Example makes the example's claim, and then needs more disk now, with the annotation that docs/crossplane.md suggests.
 func checkV1Example(t *testing.T, c controlPlane) {
 	claim := example(t, "crossplane-v1/claim.yaml")[0]
 	f := newLiveFleet(t, c.Cluster, claim.GetNamespace())
@@ -228,7 +228,7 @@ func checkObjects(t *testing.T, c controlPlane, serverSide bool) {
 		histories["limit-edited"] = []objectStep{
 			created,
 			{reason: "An edit of our limit stands.", policy: noInput, patch: "[{op: replace, path: " + limit + ", value: 20Gi}]", changed: 1, sizes: "4Gi 20Gi 6Gi"},
-			{reason: "It outlasts the next change.", policy: noInput, branch: "next", changed: 1, sizes: "4Gi 20Gi 20Gi"},
+			{reason: "It outlasts the next change, as a lone limit, beside which we write no request.", policy: noInput, branch: "next", changed: 1, sizes: "0 20Gi 20Gi"},
 		}
 	}
 	for name, steps := range histories {

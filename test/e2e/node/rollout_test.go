@@ -115,11 +115,8 @@ func checkRollout(t *testing.T, c controlPlane) {
 			sizes:   map[string]string{"api": "0 0 none", "cache": "20Gi 30Gi none", "docs": "5Gi 0 none", "scratch": "0 0 none"},
 		},
 		{
-			reason: "The step takes back the fields that were edited by hand.", policy: skip + all,
-			byHand: f.forgetOtherManagers("docs"), changed: each(1, "docs"), sizes: map[string]string{"docs": "0 0 none"},
-		},
-		{
-			reason:  "Removing the step, with no edit of the generator, needs each Workspace deleted.",
+			reason:  "Removing the step, with no edit of the generator, needs hand edits forgotten and each Workspace deleted.",
+			byHand:  f.forgetOtherManagers("docs"),
 			changed: each(1, "api", "billing", "cache", "docs", "events", "scratch"),
 			stuck:   []string{"api", "billing", "cache", "docs", "events", "scratch"},
 		},
