@@ -115,8 +115,9 @@ func checkRollout(t *testing.T, c controlPlane) {
 			sizes:   map[string]string{"api": "0 0 none", "cache": "20Gi 30Gi none", "docs": "5Gi 0 none", "scratch": "0 0 none"},
 		},
 		{
-			reason:  "Removing the step, with no edit of the generator, needs hand edits forgotten and each Workspace deleted.",
-			byHand:  f.forgetOtherManagers("docs"),
+			// A person shares the container of docs, and the operator that of scratch.
+			reason:  "Removing the step, with no edit of the generator, needs other managers forgotten and each Workspace deleted.",
+			byHand:  f.forgetOtherManagers("docs", "scratch"),
 			changed: each(1, "api", "billing", "cache", "docs", "events", "scratch"),
 			stuck:   []string{"api", "billing", "cache", "docs", "events", "scratch"},
 		},
@@ -170,16 +171,18 @@ func (f liveFleet) applyAs(manager, name, workspace string) func() {
 }
 
 // forgetOtherManagers does what the jq command in docs/rollout.md does.
-func (f liveFleet) forgetOtherManagers(name string) func() {
+func (f liveFleet) forgetOtherManagers(names ...string) func() {
 	return func() {
-		f.check(retry.RetryOnConflict(retry.DefaultRetry, func() error {
-			stack, err := f.client().Get(f.t.Context(), name, metav1.GetOptions{})
-			f.check(err)
-			stack.SetManagedFields(slices.DeleteFunc(stack.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
-				return !strings.Contains(entry.Manager, "crossplane")
+		for _, name := range names {
+			f.check(retry.RetryOnConflict(retry.DefaultRetry, func() error {
+				stack, err := f.client().Get(f.t.Context(), name, metav1.GetOptions{})
+				f.check(err)
+				stack.SetManagedFields(slices.DeleteFunc(stack.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
+					return !strings.Contains(entry.Manager, "crossplane")
+				}))
+				_, err = f.client().Update(f.t.Context(), stack, metav1.UpdateOptions{})
+				return err
 			}))
-			_, err = f.client().Update(f.t.Context(), stack, metav1.UpdateOptions{})
-			return err
-		}))
+		}
 	}
 }
