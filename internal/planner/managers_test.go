@@ -54,7 +54,7 @@ func TestSizesSetByHand(t *testing.T) {
 		},
 		"Unless that is now too large.": {
 			immediate, managedBy(inPod(inContainer(ownsRequest), ownsShare), inPod(inContainer(ownsLimit))), sizedPod("4Gi", "2Gi", "6Gi"),
-			outcome{Applied, "limit 2Gi, share size limit 2Gi", byHand}, 1,
+			outcome{Applied, "limit 2Gi, share size limit 2Gi", []string{"SetByHand", "SharedEntry"}}, 1,
 		},
 		"A hold that does it no harm goes on.": {
 			onChange, managedBy(inPod(inContainer(ownsLimit), ownsShare), inPod(inContainer(ownsRequest))), sizedPod("5Gi", "8Gi", "6Gi"),
