@@ -13,29 +13,31 @@ import (
 func TestCases(t *testing.T) {
 	for _, h := range allHosts(t) {
 		for _, c := range cases.All(t) {
-			t.Run(h.name+"/"+c.Name, func(t *testing.T) {
-				got, err := h.run(t, c.Policy, c.Input)
-				if err != nil {
-					t.Fatal(err)
-				}
-				if h.stateless {
-					if err := checkOnlyPlaceholders(c.Want, got.object); err != nil {
-						t.Errorf("%s\n%v", c.Reason, err)
-					}
-				} else if diff := cmp.Diff(c.Want, got.object); diff != "" {
-					t.Errorf("%s\n-want, +got:\n%s", c.Reason, diff)
-				}
-				want := slices.Concat(c.Warnings, c.Notes)
-				for _, part := range want {
-					if !strings.Contains(got.messages, part) {
-						t.Errorf("%s\nwant a message with %q, got %q", c.Reason, part, got.messages)
-					}
-				}
-				if got.warned != (len(c.Warnings) > 0) || len(want) == 0 && got.messages != "" {
-					t.Errorf("%s\nwant warnings %q and notes %q, got %q", c.Reason, c.Warnings, c.Notes, got.messages)
-				}
-			})
+			t.Run(h.name+"/"+c.Name, func(t *testing.T) { checkCase(t, h, c) })
 		}
+	}
+}
+
+func checkCase(t *testing.T, h host, c cases.Case) {
+	got, err := h.run(t, c.Policy, c.Input)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if h.stateless {
+		if err := checkOnlyPlaceholders(c.Want, got.object); err != nil {
+			t.Errorf("%s\n%v", c.Reason, err)
+		}
+	} else if diff := cmp.Diff(c.Want, got.object); diff != "" {
+		t.Errorf("%s\n-want, +got:\n%s", c.Reason, diff)
+	}
+	want := slices.Concat(c.Warnings, c.Notes)
+	for _, part := range want {
+		if !strings.Contains(got.messages, part) {
+			t.Errorf("%s\nwant a message with %q, got %q", c.Reason, part, got.messages)
+		}
+	}
+	if got.warned != (len(c.Warnings) > 0) || len(want) == 0 && got.messages != "" {
+		t.Errorf("%s\nwant warnings %q and notes %q, got %q", c.Reason, c.Warnings, c.Notes, got.messages)
 	}
 }
 
