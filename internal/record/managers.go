@@ -46,10 +46,11 @@ func (m Managers) Known() bool { return len(m.Ours)+len(m.Others) > 0 }
 // edited reports whether someone has changed a value that we added at path. A manager that
 // has our record in our place has only restored the whole object from a backup.
 func (m Managers) edited(path object.Path) bool {
-	return !m.Ours.Own(path) && slices.ContainsFunc(m.Others, func(fields object.Node) bool {
+	hasEdited := func(fields object.Node) bool {
 		restored := fieldsAt(fields, Path) != nil && !m.Ours.Own(Path)
 		return fieldsAt(fields, path) != nil && !restored
-	})
+	}
+	return slices.ContainsFunc(m.Others, hasEdited) && !m.Ours.Own(path)
 }
 
 // Fields holds the fieldsV1 trees of some managers.
