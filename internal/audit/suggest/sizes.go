@@ -182,6 +182,10 @@ func (s *sizer) sizeRequest(group []preview.Preview, isOutlier func(preview.Prev
 	if typical < highest {
 		d.evidence += fmt.Sprintf(", and %s in %d%% of them", words.Amount(typical), typicalPercentile)
 	}
+	if float64(d.bytes) > mostExcess*float64(roundUp(needed(headroom), requestStep)) {
+		d.evidence += ". That was too little evidence to lower this."
+		return d
+	}
 	d.evidence += ". This adds headroom"
 	if s.scarcity >= headroom {
 		d.evidence += fmt.Sprintf(", and allows for the scheduler counting %.1f times the room that the nodes had. With that disk reserved in the kubelet, less would do", s.scarcity)

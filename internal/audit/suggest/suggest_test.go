@@ -45,6 +45,10 @@ func TestSizesFromHistory(t *testing.T) {
 			want: "4Gi", says: "Stack team/a was measured for under 30 minutes",
 		},
 		{
+			reason: "and the comment claims no more", workspaces: []model.Workspace{reclaimed(t, "a", 1, time.Minute)}, nodes: roomy,
+			want: "4Gi", says: "too little evidence to lower this. request:",
+		},
+		{
 			reason: "an hour does, and the cut is named", workspaces: []model.Workspace{reclaimed(t, "a", 1, time.Hour)}, nodes: roomy,
 			want: "1280Mi", says: "lowers the request from 4Gi to 1280Mi for Stack team/a",
 		},
