@@ -228,7 +228,7 @@ func checkObjects(t *testing.T, c controlPlane, serverSide bool) {
 		histories["limit-edited"] = []objectStep{
 			created,
 			{reason: "An edit of our limit stands.", policy: noInput, patch: "[{op: replace, path: " + limit + ", value: 20Gi}]", changed: 1, sizes: "4Gi 20Gi 6Gi"},
-			{reason: "It outlasts the next change, as a lone limit, beside which we write no request.", policy: noInput, branch: "next", changed: 1, sizes: "0 20Gi 20Gi"},
+			{reason: "It outlasts the next change, and so does our request.", policy: noInput, branch: "next", changed: 1, sizes: "4Gi 20Gi 20Gi"},
 		}
 	}
 	for name, steps := range histories {
