@@ -196,7 +196,7 @@ func TestUse(t *testing.T) {
 		},
 		policy: immediate,
 		want:   []string{"OverRequest a", "Stale a"},
-		says:   []string{"would get request 20Gi, limit 20Gi"},
+		says:   []string{"would get request 4Gi, limit 20Gi, share size limit 20Gi"},
 	}, {
 		reason: "a DevWorkspace gets no caps unless a profile opts in",
 		build:  func(s scene) { s.run(fleet.DevWorkspace(t, "team", "ide"), use(30, 0)) },
