@@ -132,11 +132,11 @@ func diskLimits(pod *corev1.Pod) map[string]resource.Quantity {
 	return limits
 }
 
-// sizeLimits returns the size limit of each emptyDir on disk that has one.
+// sizeLimits returns the size limit of each emptyDir on disk that has one. The kubelet reads 0 as none.
 func sizeLimits(pod *corev1.Pod) map[string]resource.Quantity {
 	sizes := map[string]resource.Quantity{}
 	for _, v := range pod.Spec.Volumes {
-		if v.EmptyDir != nil && v.EmptyDir.Medium == "" && v.EmptyDir.SizeLimit != nil {
+		if v.EmptyDir != nil && v.EmptyDir.Medium == "" && v.EmptyDir.SizeLimit != nil && !v.EmptyDir.SizeLimit.IsZero() {
 			sizes[v.Name] = *v.EmptyDir.SizeLimit
 		}
 	}
