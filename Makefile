@@ -114,8 +114,8 @@ e2e: upstream build ## Test against a real node, control plane, Crossplane, Karp
 	go mod download
 	go mod graph >/dev/null
 	go mod download -C test/tools/image
-	@# The tests mostly wait, so more of them run at once than there are cores.
-	PRODUCT_BINARY=$${PRODUCT_BINARY:-$(abspath $(OUT))/bin/$(NAME)} go test -tags e2e -vet=off -count=1 -p 4 -parallel 16 -timeout 45m $(E2E) $(ARGS)
+	@# A package's tests mostly wait, so many run at once. Packages take turns, or they starve each other into timeouts.
+	PRODUCT_BINARY=$${PRODUCT_BINARY:-$(abspath $(OUT))/bin/$(NAME)} go test -tags e2e -vet=off -count=1 -p 1 -parallel 16 -timeout 45m $(E2E) $(ARGS)
 
 bench: build ## Measure against a do-nothing function, function-go-templating and yq, and print ratios
 	@$(GET) function-go-templating yq >/dev/null
