@@ -87,7 +87,7 @@ func TestGrowthWithinRequests(t *testing.T) {
 		tn.await("the installs", func(c census) bool { return c.Installed == 6 })
 
 		alerts := p.await(`ALERTS{alertname="WorkspaceOverShare", alertstate="firing", namespace="growing"}`)
-		alerted, r := time.Now(), tn.report()
+		alerted := time.Now()
 		if len(tn.evictions()) > 0 {
 			t.Fatal("the kubelet evicted a workspace before the alert fired")
 		}
@@ -96,8 +96,14 @@ func TestGrowthWithinRequests(t *testing.T) {
 				t.Errorf("want an alert only for a workspace that grows, got %s", alert)
 			}
 		}
-		if !slices.Contains(r.warnings(), "OverShare") {
-			t.Errorf("want the warning OverShare beside the alert, got %+v", r.Findings)
+		// audit takes a sample of its own, which need not be the monitor's.
+		for r := tn.report(); !slices.Contains(r.warnings(), "OverShare"); r = tn.report() {
+			if len(tn.evictions()) > 0 {
+				t.Fatalf("want the warning OverShare before the eviction, got %+v", r)
+			}
+		}
+		if len(tn.evictions()) > 0 {
+			t.Fatal("the kubelet evicted a workspace before audit warned")
 		}
 
 		if got := tn.awaitEviction().Message; !strings.Contains(got, "The node was low on resource: ephemeral-storage") {
